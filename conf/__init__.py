@@ -1,0 +1,1 @@
+"""Hydra configs. This folder is installed as `isl_lightning.conf`."""

@@ -1,0 +1,14 @@
+"""The one exception that users are meant to see."""
+
+from collections.abc import Iterable
+
+
+class IslError(Exception):
+    """Bad input. The message is one line that names the cause and, where known, the cure."""
+
+
+def some_of(items: Iterable[object], most: int = 8) -> str:
+    """A list short enough for a one-line message."""
+    names = [str(item) for item in items]
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,1 @@
+"""Attention and convolution as plain tensor functions."""
