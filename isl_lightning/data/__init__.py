@@ -1,0 +1,1 @@
+"""From folders and zips of sign images to batches."""

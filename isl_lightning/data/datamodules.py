@@ -1,0 +1,163 @@
+"""The LightningDataModules for still images: `images`, `gunji` and `isl165`."""
+
+import logging
+import os
+import string
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from lightning.pytorch import LightningDataModule
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, validate_call
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from isl_lightning.data.cache import Survey, build_cache, survey
+from isl_lightning.data.image_set import ImageSet, Request, Stream
+from isl_lightning.data.images import Fit
+from isl_lightning.data.labels import read_labels
+from isl_lightning.data.names import natural_order
+from isl_lightning.data.scan import IMAGES, VIDEOS, Group, scan
+from isl_lightning.data.splits import split
+from isl_lightning.errors import IslError, some_of
+from isl_lightning.files import default_cache_dir
+
+log = logging.getLogger(__name__)
+
+
+class ImageDataModule(LightningDataModule):
+    """Class folders in one or more roots. The arguments are explained in docs/data.md."""
+
+    name = "images"
+    synthetic = False
+    suffixes = IMAGES
+    numbered = False
+    how_to_get = "Make one folder of images for each sign"
+
+    train: ImageSet
+    val: ImageSet
+    test: ImageSet
+
+    @validate_call
+    def __init__(
+        self,
+        root: Path | Annotated[list[Path], Field(min_length=1)],
+        labels: Path | None = None,
+        fit: Fit = "pad",
+        held_out: Annotated[float, Field(ge=0, le=0.2)] = 0.1,
+        cache_dir: Path | None = None,
+        cache_gb: NonNegativeFloat = 20,
+        workers: NonNegativeInt | None = None,
+    ) -> None:
+        super().__init__()
+        roots = root if isinstance(root, list) else [root]
+        self.roots = list(dict.fromkeys(path.expanduser().resolve() for path in roots))
+        self.labels = labels and labels.expanduser()
+        self.fit, self.held_out, self.workers = fit, held_out, workers
+        self.cache_dir = (cache_dir or default_cache_dir()).expanduser()
+        self.cache_gb = cache_gb
+        self._requests: Iterable[Request] = ()
+        self._seed = 0
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        for root in self.roots:
+            if not root.exists():
+                raise IslError(
+                    f"there is no data at {root}. {self.how_to_get}, "
+                    "and put it there or give data.root=PATH (a folder or a zip)"
+                )
+        labels = read_labels(self.labels) if self.labels else None
+        return [g for root in self.roots for g in scan(root, self.suffixes, labels, self.numbered)]
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(sorted(sorted({group.text for group in self.groups}), key=natural_order))
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return survey(self.groups, self.fit)
+
+    @property
+    def resolution(self) -> int:
+        """The largest stage that the images fill without being enlarged."""
+        return self._survey.resolution
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (synthetic)" if self.synthetic else self.name
+
+    def load(self, resolution: int) -> None:
+        """Check and cache the images for use up to `resolution`, and split them."""
+        # Sides up to 128 px are cheap to keep, and spare a later run from decoding again.
+        up_to = max(resolution, min(self.resolution, 128))
+        folder, budget = self.cache_dir / "images", self.cache_gb * 1e9
+        shards = build_cache(self.groups, self.fit, self._survey.frames, up_to, folder, budget)
+        self.train, self.val, self.test = (
+            ImageSet(shards, members, self.classes)
+            for members in split(shards, self.held_out).values()
+        )
+        counts = self.train.labels.bincount(minlength=len(self.classes)).tolist()
+        if absent := [text for text, count in zip(self.classes, counts, strict=True) if not count]:
+            raise IslError(f"empty class: no training images for {some_of(absent)}")
+        log.info(
+            "Data: %s, %d px, %d classes; %d training, %d validation and %d test images.",
+            *(self.title, self.resolution, len(self.classes)),
+            *(len(self.train), len(self.val), len(self.test)),
+        )
+        log.info("Training images: %s", ", ".join(map("{} ({})".format, self.classes, counts)))
+        if any(text.startswith("<") for text in self.classes):
+            log.warning("Numbered classes have no text; give data.labels=FILE to sign with them.")
+
+    def follow(self, requests: Iterable[Request], seed: int) -> None:
+        """Set the batches that `train_dataloader` gives."""
+        self._requests, self._seed = requests, seed
+
+    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        # On a CPU the step itself wants every core.
+        workers = min(8, (os.cpu_count() or 1) - 1) if on_gpu else 0
+        return DataLoader(
+            Stream(self.train, self._seed),
+            batch_size=None,
+            sampler=self._requests,
+            num_workers=workers if self.workers is None else self.workers,
+            pin_memory=on_gpu,
+        )
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"fingerprint": self.train.fingerprint}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if state_dict != self.state_dict():
+            raise IslError(
+                "the training images have changed since this run began; "
+                "restore them, or choose another run_dir"
+            )
+
+
+class GunjiDataModule(ImageDataModule):
+    """The 35-class alphabet set: 1 to 9 and A to Z, at 128 px."""
+
+    name = "gunji"
+    how_to_get = (
+        "Get the folder `testdata` from github.com/Karthikeyu/Indian-sign-language-recognition"
+    )
+
+    def load(self, resolution: int) -> None:
+        if absent := sorted(set("123456789" + string.ascii_lowercase) - set(self.classes)):
+            raise IslError(
+                f"{some_of(self.roots)} lacks the Gunji classes {some_of(absent)} and has "
+                f"{some_of(self.classes)}; for other class folders use data=images"
+            )
+        super().load(resolution)
+
+
+class Isl165DataModule(ImageDataModule):
+    """The paper's 165 numbered classes, as folders of images or as one video a class."""
+
+    name = "isl165"
+    suffixes = IMAGES | VIDEOS
+    numbered = True
+    how_to_get = "Get ISL165 from drive.google.com/drive/folders/1EQfkP9LGNqL8WkwscS7TvQWAQgEjbJxG"

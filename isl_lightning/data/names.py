@@ -1,0 +1,46 @@
+"""One spelling for class names and for the text that is matched against them."""
+
+import unicodedata
+
+import regex
+
+_QUOTES = str.maketrans("\u2018\u2019\u02bc\u00b4`\u201c\u201d", "'''''\"\"")
+_INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_LATIN = regex.compile(r"[\p{Latin}&&\p{L}]\p{M}*|[\uff01-\uff5e]", regex.V1)
+_MARKED_LETTER = regex.compile(r"LATIN (?:SMALL|CAPITAL) LETTER (?:DOTLESS )?(\w)(?: WITH .*)?")
+
+
+def normalise(text: str) -> str:
+    """Lower case, with straight quotes, single spaces and no accents on Latin letters.
+
+    Other scripts keep their marks, which are vowels there. Symbols stay as they are: Unicode's
+    compatibility forms would turn ten squared into 102.
+    """
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_QUOTES)
+    text = _LATIN.sub(lambda match: _plain(match[0]), text)
+    return " ".join(text.casefold().split())
+
+
+def _plain(letter: str) -> str:
+    if letter.isascii():
+        return letter
+    parts = [c for c in unicodedata.normalize("NFKD", letter) if unicodedata.category(c)[0] != "M"]
+    # A stroke through a letter is not a mark that Unicode splits off, but its name shows it.
+    names = [_MARKED_LETTER.fullmatch(unicodedata.name(part, "")) for part in parts]
+    return "".join(name[1] if name else part for name, part in zip(names, parts, strict=True))
+
+
+def class_name(name: str) -> str:
+    """The text that a folder or a label stands for: `Thank_You` is "thank you"."""
+    return normalise(name.replace("_", " ")) or name
+
+
+def unlabelled(number: int) -> str:
+    """The name of a numbered class whose text is unknown. It must not be taken for a digit."""
+    return f"<{number}>"
+
+
+def natural_order(name: str) -> list[int | str]:
+    """A sort key under which `image_2` comes before `image_10`."""
+    parts = regex.split(r"([0-9]+)", name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,0 +1,101 @@
+"""Finding the classes in a root, whatever wraps them."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from isl_lightning.data.labels import class_number
+from isl_lightning.data.names import class_name, natural_order, unlabelled
+from isl_lightning.data.sources import File, Folder, read_tree
+from isl_lightning.errors import IslError, some_of
+
+log = logging.getLogger(__name__)
+
+IMAGES = frozenset(".jpg .jpeg .jfif .png .webp .avif .bmp .gif .tif .tiff .ppm .pgm".split())  # noqa: SIM905
+VIDEOS = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm"})
+SPLIT_FOLDERS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+
+
+@dataclass(frozen=True)
+class Group:
+    """One class's files in one place, in the order in which they were recorded."""
+
+    text: str
+    where: Path
+    files: tuple[File, ...]
+    split: str  # "val" or "test" where a wrapper folder says so, else "train"
+
+
+def scan(
+    root: Path,
+    suffixes: frozenset[str] = IMAGES,
+    labels: Mapping[int, str] | None = None,
+    numbered: bool = False,
+) -> list[Group]:
+    """The classes in a folder or a zip.
+
+    `class_7` is always class number 7. So is `7`, if every class in the root is a number and
+    either there are `labels` or the data set is known to be `numbered`. Otherwise it is the digit.
+    """
+    found = list(_classes(read_tree(root), root, suffixes, "train"))
+    if not any(files for _, _, files, _ in found):
+        raise IslError(
+            f"{root} has no class folders with images in them, such as {root / 'hello' / '1.jpg'}"
+        )
+    if empty := [where for _, where, files, _ in found if not files]:
+        raise IslError(f"empty class: no images in {some_of(empty, 3)}; fill it or remove it")
+
+    numbers = {name: class_number(name) for name, *_ in found}
+    all_numbered = (numbered or labels is not None) and None not in numbers.values()
+    texts = {name: class_name(name) for name in numbers}
+    for name, number in numbers.items():
+        if number is None or (name.strip().isdigit() and not all_numbered):
+            continue
+        if labels is not None and number not in labels:
+            raise IslError(f"data.labels gives no text for class {number} of {root}")
+        texts[name] = unlabelled(number) if labels is None else labels[number]
+    return [
+        Group(texts[name], where, tuple(sorted(files, key=_recording_order)), split)
+        for name, where, files, split in sorted(found, key=lambda item: str(item[1]))
+    ]
+
+
+def _recording_order(file: File) -> tuple[list[int | str], str]:
+    return natural_order(file.name.lower()), file.name
+
+
+def _classes(
+    folder: Folder, where: Path, suffixes: frozenset[str], split: str
+) -> Iterator[tuple[str, Path, list[File], str]]:
+    """Yield each class's name, place, files and split."""
+
+    def media(folder: Folder) -> Iterator[File]:
+        return (file for file in folder.walk() if file.suffix in suffixes)
+
+    def videos(folder: Folder) -> dict[str, File]:
+        return {n: file for n, file in folder.files.items() if file.suffix in suffixes & VIDEOS}
+
+    def holds_classes(folder: Folder) -> bool:
+        return bool(videos(folder)) or any(any(media(child)) for child in folder.folders.values())
+
+    filled = {name: child for name, child in folder.folders.items() if any(media(child))}
+    wrappers = len(filled) == 1 or all(name.lower() in SPLIT_FOLDERS for name in filled)
+    if filled and wrappers and not videos(folder) and all(map(holds_classes, filled.values())):
+        for name, child in filled.items():
+            inner = SPLIT_FOLDERS.get(name.lower(), split) if len(filled) > 1 else split
+            yield from _classes(child, where / name, suffixes, inner)
+        return
+
+    for name, child in folder.folders.items():
+        yield name, where / name, list(media(child)), split
+    for name, file in videos(folder).items():
+        yield os.path.splitext(name)[0], where / name, [file], split
+    loose = [name for name, file in folder.files.items() if file.suffix in IMAGES]
+    if loose and filled:
+        log.warning("Left out of %s, as they are in no class folder: %s", where, some_of(loose, 3))

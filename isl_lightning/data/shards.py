@@ -1,0 +1,108 @@
+"""One class's decoded frames on the disk: an index, and a file of raw pixels for each side."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Event
+from typing import BinaryIO, NamedTuple
+
+from filelock import FileLock
+from PIL import Image, UnidentifiedImageError
+
+from isl_lightning.data import video
+from isl_lightning.data.images import PYRAMID_TOP, Fit, read_image, squares
+from isl_lightning.data.scan import VIDEOS, Group
+from isl_lightning.data.sources import File
+from isl_lightning.errors import IslError
+from isl_lightning.files import digest, replacing, write
+
+LAYOUT = 1  # part of every shard's name: raise it when the pixels or the index change
+
+
+class Frame(NamedTuple):
+    file: int  # its place in the group
+    timestamp: int | None  # in a video
+    digest: str  # of the pixels: equal for duplicates, in whatever format they were saved
+
+
+class Shard:
+    """Its folder is named after the files' stamps, so a changed file makes a new shard."""
+
+    def __init__(self, group: Group, fit: Fit, cache_dir: Path) -> None:
+        self.group, self.fit = group, fit
+        stamps = [(file.name, file.stamp) for file in group.files]
+        self.folder = cache_dir / digest(json.dumps([LAYOUT, fit, str(group.where), stamps]))
+        self.frames: list[Frame] = []
+        self.broken: dict[str, str] = {}  # file -> why it could not be read
+
+    def level(self, side: int) -> Path:
+        return self.folder / f"{side}.rgb"
+
+    def build(self, sides: Sequence[int], stop: Event) -> None:
+        """Make sure that the index and these sides are on the disk, and read the index."""
+        index = self.folder / "index.json"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / ".lock"):
+            missing = [side for side in sides if not self.level(side).exists()]
+            if missing or not index.exists():
+                with ExitStack() as stack:
+                    levels = {
+                        side: stack.enter_context(replacing(self.level(side))) for side in missing
+                    }
+                    self._decode(levels, stop)
+                write(index, json.dumps({"frames": self.frames, "broken": self.broken}).encode())
+            stored = json.loads(index.read_bytes())
+        self.frames, self.broken = [Frame(*row) for row in stored["frames"]], stored["broken"]
+        self.folder.touch()  # the least recently used shards are the first to go
+
+    def pixels(self, row: int, side: int) -> bytes:
+        """A frame's RGB bytes. They are the same whether this side is cached or not."""
+        size = side * side * 3
+        try:
+            with self.level(side).open("rb", buffering=0) as level:
+                level.seek(row * size)
+                return level.read(size)
+        except FileNotFoundError:
+            pass
+        file, timestamp = self.group.files[self.frames[row].file], self.frames[row].timestamp
+        try:
+            image = (
+                read_image(file, side) if timestamp is None else video.read_frame(file, timestamp)
+            )
+        except Exception as error:
+            raise IslError(f"{file} can no longer be read: {_reason(error)}") from None
+        return squares(image, [side], self.fit)[side]
+
+    def _decode(self, levels: dict[int, BinaryIO], stop: Event) -> None:
+        self.frames, self.broken = [], {}
+        for place, file in enumerate(self.group.files):
+            rows_before = len(self.frames)
+            for timestamp, image in self._images(file):
+                if stop.is_set():
+                    raise InterruptedError
+                pixels = squares(image, {*levels, 64}, self.fit)
+                for side, level in levels.items():
+                    level.write(pixels[side])
+                self.frames.append(Frame(place, timestamp, digest(pixels[64])))
+            if len(self.frames) == rows_before:
+                self.broken.setdefault(str(file), "it has no frames")
+            elif str(file) in self.broken:
+                self.broken[str(file)] += (
+                    f"; its first {len(self.frames) - rows_before} frames are kept"
+                )
+
+    def _images(self, file: File) -> Iterator[tuple[int | None, Image.Image]]:
+        try:
+            if file.suffix in VIDEOS:
+                yield from video.read_frames(file)
+            else:
+                yield None, read_image(file, PYRAMID_TOP)
+        except Exception as error:  # decoders raise errors of many kinds on damaged input
+            self.broken[str(file)] = _reason(error)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, UnidentifiedImageError):
+        return "it is not an image"
+    return getattr(error, "strerror", None) or str(error)

@@ -1,0 +1,93 @@
+"""Folders and zips behind one interface."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from isl_lightning.errors import IslError
+
+
+class File(NamedTuple):
+    root: Path
+    name: str  # the path inside the root
+    stamp: tuple[int, ...]  # changes whenever the content does
+
+    def open(self) -> IO[bytes]:
+        if self.root.is_dir():
+            return (self.root / self.name).open("rb")
+        return _archive(self.root).open(self.name)
+
+    @property
+    def suffix(self) -> str:
+        return os.path.splitext(self.name)[1].lower()
+
+    def __str__(self) -> str:
+        return str(self.root / self.name)
+
+
+@dataclass
+class Folder:
+    files: dict[str, File] = field(default_factory=dict)
+    folders: dict[str, "Folder"] = field(default_factory=dict)
+
+    def walk(self) -> Iterator[File]:
+        yield from self.files.values()
+        for folder in self.folders.values():
+            yield from folder.walk()
+
+
+def read_tree(root: Path) -> Folder:
+    """Everything in a folder or a zip, apart from hidden entries."""
+    if root.is_dir():
+        return _read_folder(root, "", frozenset())
+    try:
+        members = _archive(root).infolist()
+    except zipfile.BadZipFile:
+        raise IslError(f"{root} is neither a folder nor a whole zip file") from None
+    tree = Folder()
+    for member in members:
+        *parents, name = [p for p in member.filename.replace("\\", "/").split("/") if p != "."]
+        if any(map(_hidden, [*parents, name])):
+            continue
+        folder = tree
+        for parent in parents:
+            folder = folder.folders.setdefault(parent, Folder())
+        if name:
+            folder.files[name] = File(root, member.filename, (member.file_size, member.CRC))
+    return tree
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name in {"__MACOSX", "__pycache__", "@eaDir"}
+
+
+def _read_folder(root: Path, prefix: str, ancestors: frozenset[Path]) -> Folder:
+    folder, here = Folder(), (root / prefix).resolve()
+    if here in ancestors:  # a symbolic link that leads back up
+        return folder
+    with os.scandir(here) as entries:
+        for entry in entries:
+            if _hidden(entry.name):
+                continue
+            name = prefix + entry.name
+            if entry.is_dir():
+                folder.folders[entry.name] = _read_folder(root, f"{name}/", ancestors | {here})
+            else:  # a dangling link is listed too, to be named when it cannot be read
+                stat = entry.stat(follow_symlinks=entry.is_file())
+                stamp = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+                folder.files[entry.name] = File(root, name, stamp)
+    return folder
+
+
+def _archive(path: Path) -> zipfile.ZipFile:
+    # A forked worker needs a handle of its own: it would share its parent's file position.
+    return _open_archive(path, path.stat().st_ctime_ns, os.getpid())
+
+
+@lru_cache(maxsize=16)
+def _open_archive(path: Path, changed: int, process: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)

@@ -1,0 +1,55 @@
+"""A class's video as a source of still images."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+import av
+from av.container import InputContainer
+from av.video import VideoFrame, VideoStream
+from PIL import Image
+
+from isl_lightning.data.sources import File
+
+STRIDE = 2  # the paper's data set keeps every second frame
+
+
+def read_frames(file: File) -> Iterator[tuple[int, Image.Image]]:
+    """Every second frame, upright, with the timestamp under which `read_frame` finds it again."""
+    with _open(file) as (container, stream):
+        for frame in islice(container.decode(stream), 0, None, STRIDE):
+            if frame.pts is None:
+                raise ValueError("its frames have no timestamps")
+            yield frame.pts, _upright(frame)
+
+
+def read_frame(file: File, timestamp: int) -> Image.Image:
+    with _open(file) as (container, stream):
+        for start in (timestamp, 0):  # some containers seek past the frame that was asked for
+            container.seek(start, stream=stream)
+            for frame in container.decode(stream):
+                if frame.pts == timestamp:
+                    return _upright(frame)
+    raise ValueError(f"it has no frame at {timestamp}")
+
+
+def video_size(file: File) -> tuple[tuple[int, int], int]:
+    """The size of the frames, and about how many `read_frames` gives. From the header alone."""
+    with _open(file) as (container, stream):
+        seconds = (container.duration or 0) / av.time_base
+        frames = stream.frames or seconds * float(stream.guessed_rate or 30)
+        return (stream.width, stream.height), math.ceil(frames / STRIDE)
+
+
+@contextmanager
+def _open(file: File) -> Iterator[tuple[InputContainer, VideoStream]]:
+    with file.open() as source, av.open(source, "r") as container:
+        if not container.streams.video:
+            raise ValueError("it has no video stream")
+        yield container, container.streams.video[0]
+
+
+def _upright(frame: VideoFrame) -> Image.Image:
+    image = Image.fromarray(frame.to_ndarray(format="rgb24"))
+    return image.rotate(frame.rotation, expand=True) if frame.rotation else image

@@ -1,0 +1,83 @@
+import pytest
+
+from isl_lightning.data.scan import IMAGES, VIDEOS, scan
+from isl_lightning.errors import IslError
+from tests.helpers import make_classes, make_video, make_zip, picture
+
+
+def found(root, **options):
+    return {group.text: len(group.files) for group in scan(root, **options)}
+
+
+@pytest.mark.parametrize("wrapper", ["", "Indian/", "repo-main/dataset/Indian/"])
+@pytest.mark.parametrize("zipped", [False, True])
+def test_wrappers_zips_and_clutter_make_no_difference(tmp_path, wrapper, zipped):
+    root = tmp_path / "root"
+    classes = make_classes(root / wrapper, ["A", "7", "Thank_You"], 2)
+    make_classes(root, ["__MACOSX", ".ipynb_checkpoints"], 1)
+    make_classes(classes / "A", [".ipynb_checkpoints"], 1)
+    (classes / "A" / "._image_0.png").write_bytes(b"a resource fork")
+    (classes / "A" / "Thumbs.db").touch()
+    (root / "README.md").touch()
+    picture(0).save(root / "preview.jpg")
+    picture(0).save(classes / "7" / "UPPER.JPG")
+    source = make_zip(tmp_path / "data.zip", root) if zipped else root
+    assert found(source) == {"7": 3, "a": 2, "thank you": 2}
+
+
+def test_one_class_is_not_a_wrapper(tmp_path):
+    assert found(make_classes(tmp_path, ["hello"], 2)) == {"hello": 2}
+
+
+def test_split_folders_are_not_classes_but_train_can_be_a_word(tmp_path):
+    for name in ("Train", "test"):
+        make_classes(tmp_path / "split" / name, ["a", "b"], 1)
+    groups = {(group.text, group.split) for group in scan(tmp_path / "split")}
+    assert groups == {("a", "train"), ("b", "train"), ("a", "test"), ("b", "test")}
+    assert found(make_classes(tmp_path / "words", ["train", "test"], 1)) == {"train": 1, "test": 1}
+
+
+def test_files_are_in_recording_order(tmp_path):
+    (group,) = scan(make_classes(tmp_path, ["a"], 12))
+    assert [file.name for file in group.files] == [f"a/image_{n}.png" for n in range(12)]
+
+
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    root = make_classes(tmp_path / "root", ["a"], 1)
+    (root / "b").symlink_to(make_classes(tmp_path / "elsewhere", ["x"], 2) / "x")
+    (root / "a" / "up").symlink_to(root)
+    assert found(root) == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "texts"),
+    [
+        (["0", "7"], {}, {"0", "7"}),
+        (["0", "7"], {"numbered": True}, {"<0>", "<7>"}),
+        (["class_0", "Class_7"], {}, {"<0>", "<7>"}),
+        (["0", "007"], {"labels": {0: "hello", 7: "3"}}, {"hello", "3"}),
+        (["7", "A"], {"numbered": True, "labels": {7: "hello"}}, {"7", "a"}),
+    ],
+)
+def test_a_class_number_is_never_taken_for_a_digit(tmp_path, names, options, texts):
+    assert found(make_classes(tmp_path, names, 1), **options).keys() == texts
+
+
+def test_one_video_a_class(tmp_path):
+    make_video(tmp_path / "wrapper" / "class_0.mp4", 2)
+    make_video(tmp_path / "wrapper" / "class_1.MP4", 2)
+    assert found(tmp_path, suffixes=IMAGES | VIDEOS, labels={0: "a", 1: "b"}) == {"a": 1, "b": 1}
+
+
+def test_what_cannot_be_scanned_is_named(tmp_path):
+    root = make_classes(tmp_path / "root", ["0", "1"], 1)
+    with pytest.raises(IslError, match="no text for class 1"):
+        scan(root, labels={0: "a"})
+    with pytest.raises(IslError, match="no class folders"):
+        scan(root / "0")
+    with pytest.raises(IslError, match="neither a folder nor a whole zip"):
+        scan(root / "0" / "image_0.png")
+    (root / "hello").mkdir()
+    for source in (root, make_zip(tmp_path / "data.zip", root)):
+        with pytest.raises(IslError, match=r"empty class: no images in .*hello"):
+            scan(source)

@@ -1,0 +1,68 @@
+"""Small data sets and commands that many tests share."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import av
+import numpy as np
+import torch
+from PIL import Image
+
+REPOSITORY = Path(__file__).parent.parent
+TINY = (
+    "model.architecture.max_channels=8",
+    "model.architecture.attention=[16]",
+    "schedule=smoke",
+    "trainer.accelerator=cpu",
+)
+
+
+def picture(seed, size=(32, 32)):
+    """A smooth image that differs from every other seed's."""
+    coarse = np.random.default_rng(seed).integers(0, 256, (4, 4, 3), dtype=np.uint8)
+    return Image.fromarray(coarse).resize(size)
+
+
+def make_classes(root, names=("a", "b", "Thank_You"), count=10, size=(32, 32), seed=0):
+    for number, name in enumerate(names):
+        (root / name).mkdir(parents=True)
+        for index in range(count):
+            picture([seed, number, index], size).save(root / name / f"image_{index}.png")
+    return root
+
+
+def make_zip(path, folder, prefix=""):
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in sorted(folder.rglob("*")):
+            archive.write(file, prefix + file.relative_to(folder).as_posix())
+    return path
+
+
+def make_video(path, frames=20, size=(64, 36), seed=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(path, "w") as container:
+        codec = "libvpx" if path.suffix == ".webm" else "libx264"
+        stream = container.add_stream(codec, 25, {"g": "5"})
+        stream.width, stream.height = size
+        for index in range(frames):
+            container.mux(stream.encode(av.VideoFrame.from_image(picture([seed, index], size))))
+        container.mux(stream.encode())
+    return path
+
+
+def jpeg(image):
+    content = io.BytesIO()
+    image.save(content, "JPEG")
+    return content.getvalue()
+
+
+def training_state(run_dir):
+    """Every tensor that the rest of a run depends on."""
+    checkpoint = torch.load(run_dir / "checkpoints" / "last.ckpt", weights_only=True)
+    return checkpoint["state_dict"], [state["state"] for state in checkpoint["optimizer_states"]]
+
+
+def assert_same_run(first, second):
+    torch.testing.assert_close(training_state(first), training_state(second), rtol=0, atol=0)
+    assert (first / "model.safetensors").read_bytes() == (second / "model.safetensors").read_bytes()
