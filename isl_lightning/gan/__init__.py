@@ -1,0 +1,1 @@
+"""The class-conditional progressive GAN with self-attention, and its training."""

@@ -1,0 +1,44 @@
+"""The shape of the two networks. The defaults are the published model's."""
+
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from isl_lightning.errors import IslError
+from isl_lightning.settings import Settings
+
+RESOLUTIONS = (8, 16, 32, 64, 128, 256, 512, 1024)
+
+
+class Architecture(Settings):
+    """Each field is explained in docs/models.md."""
+
+    channels: tuple[PositiveInt, ...] = Field(
+        (512, 512, 512, 256, 128, 64, 32), min_length=1, max_length=len(RESOLUTIONS)
+    )
+    max_channels: PositiveInt | None = None
+    latent_size: PositiveInt = 512
+    embedding_size: PositiveInt = 128
+    weights: Literal["standardised", "equalised"] = "standardised"
+    attention: tuple[int, ...] = (64, 128)
+    attention_keys: PositiveInt | None = None
+    conditioning: Literal["plane", "projection"] = "plane"
+    learned_alpha: bool = False
+
+    @property
+    def resolutions(self) -> tuple[int, ...]:
+        """The stages: one for each entry of `channels`."""
+        return RESOLUTIONS[: len(self.channels)]
+
+    def width(self, resolution: int) -> int:
+        """The channels at a resolution. The 4 px ends of the networks match the 8 px stage."""
+        channels = self.channels[RESOLUTIONS.index(max(resolution, 8))]
+        return min(channels, self.max_channels or channels)
+
+    @model_validator(mode="after")
+    def _attention_is_at_stages(self) -> Self:
+        for site in self.attention:
+            if site not in self.resolutions:
+                stages = ", ".join(map(str, self.resolutions))
+                raise IslError(f"attention site {site} is not a stage; the stages are {stages}")
+        return self

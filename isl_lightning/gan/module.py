@@ -1,0 +1,135 @@
+"""The LightningModule: one step of the critic, then one of the generator."""
+
+import copy
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from lightning.pytorch import LightningModule
+from torch import Tensor, nn
+
+from isl_lightning.gan import losses
+from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.layers import SelfAttention, fade
+from isl_lightning.gan.networks import Critic, Generator
+from isl_lightning.gan.recipe import Recipe
+from isl_lightning.gan.schedule import Step
+from isl_lightning.gan.trained import Description, TrainedGenerator, TrainingData
+
+
+class ProgressiveGan(LightningModule):
+    """`build` makes the networks once the data is known. The stage callback sets `step`."""
+
+    step: Step
+
+    def __init__(self, architecture: Architecture, recipe: Recipe) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.architecture, self.recipe = architecture, recipe
+
+    def build(
+        self, classes: tuple[str, ...], resolution: int, data: TrainingData, seed: int
+    ) -> None:
+        self.classes, self.data, self.seed = classes, data, seed
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self.generator = Generator(self.architecture, len(classes), resolution)
+            self.critic = Critic(self.architecture, len(classes), resolution)
+        averaged = self.recipe.average_images > 0
+        self.average = copy.deepcopy(self.generator).requires_grad_(False) if averaged else None
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        rate, betas = self.recipe.learning_rate, self.recipe.betas
+        return [
+            torch.optim.Adam(network.parameters(), rate, betas, fused=True)
+            for network in (self.critic, self.generator)
+        ]
+
+    def training_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> dict[str, Tensor]:
+        pixels, labels = batch
+        alpha = self.step.alpha
+        real = pixels / 127.5 - 1
+        if alpha < 1:  # or the critic would tell the fakes by their blur
+            real = fade(F.avg_pool2d(real, 2), real, alpha)
+        latents, mix = self.noise(len(labels))
+        # The critic's step leaves the generator as it is, so both steps can use these fakes.
+        fake = self.generator(latents, labels, self.step.stage.resolution, alpha)
+
+        critic_optimizer, generator_optimizer = cast(list[Any], self.optimizers())
+        self.critic.requires_grad_(True)
+        figures = self.critic_losses(real, fake.detach(), labels, mix)
+        self._descend(critic_optimizer, figures["loss/critic"])
+
+        self.critic.requires_grad_(False)
+        figures["loss/generator"] = losses.generator_loss(self.critic(fake, labels, alpha))
+        self._descend(generator_optimizer, figures["loss/generator"])
+        self._update_average()
+        return {name: value.detach() for name, value in figures.items()}
+
+    def noise(self, count: int) -> tuple[Tensor, Tensor]:
+        """Latents and the penalty's mix: a function of the seed, the rank and the images shown."""
+        entropy = np.random.SeedSequence([self.seed, self.global_rank, self.step.start])
+        random = torch.Generator(self.device).manual_seed(int(entropy.generate_state(1)[0]))
+        where: dict[str, Any] = {"generator": random, "device": self.device}
+        return torch.randn(count, self.architecture.latent_size, **where), torch.rand(
+            count, **where
+        )
+
+    def critic_losses(
+        self, real: Tensor, fake: Tensor, labels: Tensor, mix: Tensor
+    ) -> dict[str, Tensor]:
+        recipe, alpha = self.recipe, self.step.alpha
+        scores = self.critic(torch.cat([real, fake]), labels.repeat(2), alpha, groups=2)
+        real_scores, fake_scores = scores.chunk(2)
+        figures = {
+            "loss/critic": losses.wasserstein_loss(real_scores, fake_scores, recipe.drift),
+            "loss/wasserstein": real_scores.mean() - fake_scores.mean(),
+        }
+        if self.step.number % recipe.penalty_every == 0:
+            critic = partial(self.critic, labels=labels, alpha=alpha)
+            figures["loss/penalty"] = penalty = losses.gradient_penalty(critic, real, fake, mix)
+            # Applied on one step in k, it weighs k times as much.
+            figures["loss/critic"] += recipe.penalty * recipe.penalty_every * penalty
+        return figures
+
+    def _descend(self, optimizer: Any, loss: Tensor) -> None:
+        self.manual_backward(loss)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        if self.average is None:
+            return
+        # A short half-life at first, or the random initial weights would linger.
+        half_life = min(self.recipe.average_images, self.step.end / 20)
+        share = 1 - 0.5 ** (self.step.stage.batch / half_life)
+        torch._foreach_lerp_(
+            list(self.average.parameters()), list(self.generator.parameters()), share
+        )
+
+    def gains(self) -> dict[str, Tensor]:
+        """The attention gains of the stages in use, and any learned alpha."""
+        figures: dict[str, Tensor] = {}
+        grown = [r for r in self.architecture.resolutions if r <= self.step.stage.resolution]
+        for name, network in (("generator", self.generator), ("critic", self.critic)):
+            for resolution, stage in zip(grown, network.stages, strict=False):
+                if isinstance(stage.attention, SelfAttention):
+                    figures[f"attention/{name}_{resolution}"] = stage.attention.gain
+                if isinstance(logit := getattr(stage, "alpha_logit", None), nn.Parameter):
+                    figures[f"learned_alpha/{resolution}"] = logit.sigmoid()
+        return figures
+
+    def trained(self) -> TrainedGenerator:
+        """The generator as it stands after the current step."""
+        about = Description(
+            architecture=self.architecture,
+            classes=self.classes,
+            resolution=self.step.stage.resolution,
+            alpha=self.step.alpha,
+            images_shown=self.step.end,
+            data=self.data,
+        )
+        return TrainedGenerator(self.average or self.generator, about)

@@ -1,0 +1,20 @@
+"""How the two networks are optimised. The defaults are the published model's."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from isl_lightning.settings import Settings
+
+Beta = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Recipe(Settings):
+    """Each field is explained in docs/models.md."""
+
+    learning_rate: PositiveFloat = 1e-3
+    betas: tuple[Beta, Beta] = (0.0, 0.99)
+    penalty: NonNegativeFloat = 10.0
+    penalty_every: PositiveInt = 1
+    drift: NonNegativeFloat = 1e-3
+    average_images: NonNegativeInt = 0

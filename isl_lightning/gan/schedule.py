@@ -1,0 +1,100 @@
+"""What is trained when. Time is counted in images shown to the critic, over all processes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from isl_lightning.errors import IslError
+from isl_lightning.gan.architecture import RESOLUTIONS
+from isl_lightning.settings import Settings
+
+
+@dataclass(frozen=True)
+class Stage:
+    resolution: int
+    batch: int
+    start: int  # images shown before it
+    steps: int
+    fade_steps: int
+    checkpoints: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.steps * self.batch
+
+
+class Step(NamedTuple):
+    stage: Stage
+    number: int  # within the stage, from 0
+
+    @property
+    def start(self) -> int:
+        return self.stage.start + self.number * self.stage.batch
+
+    @property
+    def end(self) -> int:
+        return self.start + self.stage.batch
+
+    @property
+    def alpha(self) -> float:
+        return self.number / self.stage.fade_steps if self.number < self.stage.fade_steps else 1.0
+
+    @property
+    def ends_stage(self) -> bool:
+        return self.number + 1 == self.stage.steps
+
+    @property
+    def has_checkpoint(self) -> bool:
+        """True for `stage.checkpoints` evenly spaced steps, the stage's last among them."""
+        steps, checkpoints = self.stage.steps, self.stage.checkpoints
+        return (self.number + 1) * checkpoints // steps > self.number * checkpoints // steps
+
+
+def steps_from(stages: tuple[Stage, ...], images_shown: int) -> Iterator[Step]:
+    """The steps that are left."""
+    for stage in stages:
+        done = max(0, (images_shown - stage.start) // stage.batch)
+        yield from (Step(stage, number) for number in range(done, stage.steps))
+
+
+class Schedule(Settings):
+    """`batch` and `length` are one number for all stages, or a list from 8 px up."""
+
+    batch: PositiveInt | tuple[PositiveInt, ...]
+    length: PositiveFloat | tuple[PositiveFloat, ...]
+    unit: Literal["epochs", "images", "steps"]
+    fade: Annotated[float, Field(ge=0, le=1)] = 0.5
+    checkpoints: PositiveInt = 1
+    resolution: int | None = None
+    max_resolution: int = RESOLUTIONS[-1]
+
+    def resolutions(self, of_model: tuple[int, ...], of_data: int) -> tuple[int, ...]:
+        """The stages: up to `resolution`, or else as far as model, data and schedule all go."""
+        reach = min(of_data, self.max_resolution)
+        last = self.resolution or max([of_model[0], *(r for r in of_model if r <= reach)])
+        if last not in of_model:
+            raise IslError(
+                f"schedule.resolution={last} is not a stage; "
+                f"the model's are {', '.join(map(str, of_model))}"
+            )
+        for name in ("batch", "length"):
+            values = getattr(self, name)
+            if isinstance(values, tuple) and len(values) <= RESOLUTIONS.index(last):
+                raise IslError(f"schedule.{name} needs an entry for each stage from 8 to {last} px")
+        return of_model[: of_model.index(last) + 1]
+
+    def stages(self, resolutions: tuple[int, ...], images_per_epoch: int) -> tuple[Stage, ...]:
+        stages: list[Stage] = []
+        for resolution in resolutions:
+            index = RESOLUTIONS.index(resolution)
+            batch = self.batch[index] if isinstance(self.batch, tuple) else self.batch
+            length = self.length[index] if isinstance(self.length, tuple) else self.length
+            unit = {"epochs": images_per_epoch, "images": 1, "steps": batch}[self.unit]
+            steps = max(1, round(length * unit / batch))
+            # The first stage has nothing to fade from, and every stage ends at alpha 1.
+            fade_steps = min(round(steps * self.fade), steps - 1) if stages else 0
+            start = stages[-1].end if stages else 0
+            stages.append(Stage(resolution, batch, start, steps, fade_steps, self.checkpoints))
+        return tuple(stages)

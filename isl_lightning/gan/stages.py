@@ -1,0 +1,43 @@
+"""The callback that takes one `Trainer.fit` through every stage."""
+
+from typing import Any, cast
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from isl_lightning.data.datamodules import ImageDataModule
+from isl_lightning.data.image_set import Request
+from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.schedule import Stage, steps_from
+
+
+class StageCallback(Callback):
+    """Sets the resolution, batch size and alpha from the images shown, which is its only state.
+
+    The whole run is one Lightning epoch, read from one loader. So no loader is reloaded at a
+    stage boundary, and a resumed run just starts its loader further on.
+    """
+
+    def __init__(self, stages: tuple[Stage, ...], data: ImageDataModule) -> None:
+        self.stages, self.data = stages, data
+        self.images_shown = 0
+
+    def on_fit_start(self, trainer: Trainer, module: LightningModule) -> None:
+        rank, world = trainer.global_rank, trainer.world_size
+        requests = (
+            Request(step.start + rank * share, share, step.stage.resolution)
+            for step in steps_from(self.stages, self.images_shown)
+            for share in [step.stage.batch // world]
+        )
+        self.data.follow(requests, cast(ProgressiveGan, module).seed)
+
+    def on_train_batch_start(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
+        cast(ProgressiveGan, module).step = next(steps_from(self.stages, self.images_shown))
+
+    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
+        self.images_shown = cast(ProgressiveGan, module).step.end
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"images_shown": self.images_shown}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.images_shown = state_dict["images_shown"]

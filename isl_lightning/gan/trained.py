@@ -1,0 +1,81 @@
+"""A trained generator with all that is needed to draw from it, and its model file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+import torch
+from PIL import Image
+from pydantic import Field
+from torch import Tensor
+
+from isl_lightning import model_file
+from isl_lightning.data.images import Fit
+from isl_lightning.errors import IslError
+from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.networks import Generator
+from isl_lightning.settings import Settings
+
+KIND = "generator"
+PIXELS_AT_ONCE = 2**17  # in one batch: 32 images at 64 px
+
+
+class TrainingData(Settings):
+    name: str
+    synthetic: bool
+    fit: Fit
+    fingerprint: str  # of the training images
+
+
+class Description(Settings):
+    architecture: Architecture
+    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    resolution: int
+    alpha: Annotated[float, Field(ge=0, le=1)]
+    images_shown: int
+    data: TrainingData
+
+
+@dataclass(frozen=True)
+class TrainedGenerator:
+    network: Generator
+    about: Description
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Open a model file, or the one in a run folder."""
+        description, weights = model_file.load(path, KIND)
+        try:
+            about = Description.model_validate(description)
+            about.architecture.resolutions.index(about.resolution)
+            network = Generator(about.architecture, len(about.classes), about.resolution)
+            network.load_state_dict(weights)
+        except (ValueError, RuntimeError):
+            raise IslError(f"{path} is damaged: its weights do not fit its description") from None
+        return cls(network.eval(), about)
+
+    def save(self, path: Path) -> None:
+        weights = self.network.weights_up_to(self.about.resolution)
+        model_file.save(path, KIND, self.about.model_dump(), weights)
+
+    @property
+    def batch_size(self) -> int:
+        return max(1, PIXELS_AT_ONCE // self.about.resolution**2)
+
+    @torch.no_grad()
+    def draw(self, labels: Tensor, random: torch.Generator) -> Tensor:
+        """One uint8 image a label, on the CPU: (labels, 3, side, side)."""
+        device, size = self.network.stem.weight.device, self.about.architecture.latent_size
+        images = []
+        for batch in labels.split(self.batch_size):
+            # One draw an image, so that an image does not depend on how the labels are batched.
+            latents = torch.stack([torch.randn(size, generator=random) for _ in batch])
+            drawn = self.network(
+                latents.to(device), batch.to(device), self.about.resolution, self.about.alpha
+            )
+            images.append(((drawn + 1) * 127.5).round().byte().cpu())
+        return torch.cat(images)
+
+
+def to_picture(image: Tensor) -> Image.Image:
+    return Image.fromarray(image.permute(1, 2, 0).numpy())

@@ -1,0 +1,84 @@
+"""Putting a GAN, its data and a schedule together into one run."""
+
+import logging
+from collections.abc import Callable
+
+from lightning.pytorch import Trainer
+
+from isl_lightning.checkpoints import AtomicCheckpointIO, read_checkpoint
+from isl_lightning.data.datamodules import ImageDataModule
+from isl_lightning.errors import IslError
+from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.monitor import Monitor
+from isl_lightning.gan.progress import StageProgress
+from isl_lightning.gan.schedule import Schedule
+from isl_lightning.gan.snapshots import Snapshots
+from isl_lightning.gan.stages import StageCallback
+from isl_lightning.gan.trained import TrainingData
+from isl_lightning.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+class GanTraining:
+    """Creating one reads the data and checks the settings. Nothing is written before `fit`."""
+
+    def __init__(
+        self, gan: ProgressiveGan, data: ImageDataModule, schedule: Schedule, seed: int
+    ) -> None:
+        self.gan, self.data = gan, data
+        resolutions = schedule.resolutions(gan.architecture.resolutions, data.resolution)
+        last = resolutions[-1]
+        data.load(last)
+        self.stages = schedule.stages(resolutions, len(data.train))
+        about = TrainingData(
+            name=data.name,
+            synthetic=data.synthetic,
+            fit=data.fit,
+            fingerprint=data.train.fingerprint,
+        )
+        gan.build(data.classes, last, about, seed)
+        for site in gan.architecture.attention:
+            if site > last:
+                log.warning("Attention at %d px goes unused: training stops at %d px.", site, last)
+
+    def check_processes(self, count: int) -> None:
+        for stage in self.stages:
+            if stage.batch % count:
+                raise IslError(
+                    f"the batch of {stage.batch} at {stage.resolution} px cannot be shared "
+                    f"equally by {count} processes; change schedule.batch"
+                )
+
+    def fit(
+        self, folder: RunFolder, make_trainer: Callable[..., Trainer], checkpoint_minutes: float = 5
+    ) -> None:
+        """Train, from the folder's checkpoint if it has one."""
+        shown, total = self._images_shown(folder), self.stages[-1].end
+        if shown == total:
+            log.info("This run is already finished.")
+            return
+        if shown:
+            log.info("Resuming after %d of %d images.", shown, total)
+        stages, monitor = StageCallback(self.stages, self.data), Monitor()
+        snapshots = Snapshots(folder, monitor, checkpoint_minutes)
+        trainer = make_trainer(
+            callbacks=[stages, monitor, StageProgress(self.stages), snapshots],
+            plugins=[AtomicCheckpointIO()],
+            max_epochs=1,
+            use_distributed_sampler=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        path = folder.checkpoint if shown else None
+        trainer.fit(self.gan, datamodule=self.data, ckpt_path=path, weights_only=True)
+        if (shown := self._images_shown(folder)) < total:
+            log.warning("Stopped after %d of %d images; the run can be resumed.", shown, total)
+
+    def _images_shown(self, folder: RunFolder) -> int:
+        """How far the folder's checkpoint has come, once it is known to be of this data."""
+        if not folder.checkpoint.exists():
+            return 0
+        checkpoint = read_checkpoint(folder.checkpoint)
+        self.data.load_state_dict(checkpoint.get(type(self.data).__qualname__, {}))
+        return int(checkpoint["callbacks"][StageCallback.__qualname__]["images_shown"])

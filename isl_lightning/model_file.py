@@ -1,0 +1,46 @@
+"""`model.safetensors`: weights, and a JSON description of all that is needed to use them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from isl_lightning.errors import IslError
+from isl_lightning.files import write
+
+NAME = "model.safetensors"
+KEY = "isl_lightning"
+VERSION = 1
+
+
+def save(path: Path, kind: str, description: dict[str, Any], weights: dict[str, Tensor]) -> None:
+    header = json.dumps({"version": VERSION, "kind": kind, **description})
+    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in weights.items()}
+    write(path, safetensors.torch.save(tensors, {KEY: header}))
+
+
+def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The description and weights in a model file, or in a run folder's. No code is run."""
+    if path.is_dir():
+        path = path / NAME
+    if not path.is_file():
+        raise IslError(f"there is no model at {path}")
+    try:
+        with safe_open(path, "pt") as file:
+            description = json.loads((file.metadata() or {})[KEY])
+            version, found = int(description.pop("version")), description.pop("kind")
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, LookupError, ValueError, TypeError, AttributeError):
+        raise IslError(
+            f"{path} is not an isl-lightning model file; give a run folder or its {NAME}"
+        ) from None
+    if version > VERSION:
+        raise IslError(f"{path} has format version {version}; upgrade isl-lightning to open it")
+    if found != kind:
+        raise IslError(f"{path} holds a {found}, where a {kind} is needed")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise IslError(f"{path} is damaged: some of its weights are not finite")
+    return description, weights

@@ -1,0 +1,46 @@
+"""`isl` with a hook in every process, spawned ranks included.
+
+KILL_AT=N sends SIGKILL before the step that starts at N images, and KILL_AT=save half way through
+writing the second checkpoint. RECORD=DIR saves what each rank saw at each step.
+"""
+
+import io
+import os
+import signal
+from itertools import count
+
+import torch
+
+from isl_lightning.cli.main import main
+from isl_lightning.gan.module import ProgressiveGan
+
+training_step, save, saves = ProgressiveGan.training_step, torch.save, count(1)
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def watched_step(gan, batch, index):
+    if os.environ.get("KILL_AT") == str(gan.step.start):
+        die()
+    losses = training_step(gan, batch, index)
+    if folder := os.environ.get("RECORD"):
+        seen = {"pixels": batch[0], "latents": gan.noise(1)[0], "weights": gan.state_dict()}
+        save(seen, f"{folder}/{gan.step.start}-{gan.global_rank}.pt")
+    return losses
+
+
+def watched_save(content, file):
+    if os.environ.get("KILL_AT") == "save" and next(saves) == 2:
+        save(content, whole := io.BytesIO())
+        file.write(whole.getvalue()[: whole.tell() // 2])
+        file.flush()
+        die()
+    save(content, file)
+
+
+ProgressiveGan.training_step, torch.save = watched_step, watched_save
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+import copy
+
+import pytest
+import torch
+from lightning.pytorch import Trainer
+
+from experiments.benchmarks import plain
+from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.recipe import Recipe
+from isl_lightning.gan.schedule import Stage, Step
+from isl_lightning.gan.trained import TrainingData
+
+SMALL = Architecture(channels=(16, 16, 8), latent_size=6, embedding_size=5, attention=(16, 32))
+LABELS = torch.tensor([0, 2, 1, 2])
+
+
+def build(resolution, number, recipe=None):
+    """A GAN at step `number` of a stage whose fade takes four steps."""
+    gan = ProgressiveGan(SMALL, recipe or Recipe())
+    gan.build(
+        ("a", "b", "c"),
+        32,
+        TrainingData(name="test", synthetic=True, fit="pad", fingerprint=""),
+        seed=0,
+    )
+    gan.step = Step(Stage(resolution, 4, 0, 8, 4 * (resolution > 8), 1), number)
+    torch.manual_seed(0)
+    with torch.no_grad():  # gains and biases start at 0, which would hide their terms
+        for weight in gan.parameters():
+            weight += 0.3 * torch.randn_like(weight)
+    return gan
+
+
+def step_once(gan, pixels, precision):
+    """The losses, and the gradients that each optimiser was given, in a real Lightning step."""
+    seen = {}
+
+    def record(optimizer):
+        mine = {id(weight) for weight in optimizer.param_groups[0]["params"]}
+        for name, weight in gan.named_parameters():
+            if id(weight) in mine and weight.grad is not None:
+                seen[name] = weight.grad.clone()
+
+    gan.on_before_optimizer_step = record
+    gan.on_train_batch_end = lambda losses, *_: seen.update(losses)
+    options = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+    trainer = Trainer(accelerator="cpu", precision=precision, max_epochs=1, **options)
+    trainer.fit(gan, torch.utils.data.DataLoader([(pixels, LABELS)], batch_size=None))
+    return seen
+
+
+def random_pixels(resolution):
+    return torch.randint(256, (4, 3, resolution, resolution)).float()
+
+
+@pytest.mark.parametrize(("resolution", "number"), [(8, 0), (16, 1), (32, 3), (32, 5)])
+def test_losses_and_gradients_match_the_plain_implementation(resolution, number):
+    gan, pixels = build(resolution, number).double(), random_pixels(resolution).double()
+    g, d = (dict(copy.deepcopy(net).named_parameters()) for net in (gan.generator, gan.critic))
+    latents, mix, alpha = torch.randn(4, 6).double(), torch.rand(4).double(), gan.step.alpha
+    gan.noise = lambda _: (latents, mix)
+    found = step_once(gan, pixels, "64-true")
+
+    fake = plain.generator(g, latents, LABELS, resolution, alpha)
+    critic_loss = plain.critic_loss(d, pixels / 127.5 - 1, fake.detach(), LABELS, alpha, mix)
+    stepped = gan.critic.state_dict()  # the generator meets the critic after the critic's step
+    generator_loss = -plain.critic(stepped, fake, LABELS, alpha).mean()
+    (critic_loss + generator_loss).backward()
+    expected = {"loss/critic": critic_loss, "loss/generator": generator_loss}
+    for prefix, weights in (("generator", g), ("critic", d)):
+        expected |= {f"{prefix}.{n}": w.grad for n, w in weights.items() if w.grad is not None}
+
+    del found["loss/penalty"], found["loss/wasserstein"]
+    torch.testing.assert_close(found, expected, rtol=1e-8, atol=1e-9)
+
+
+def test_bfloat16_follows_float32_and_keeps_its_losses_in_float32():
+    pixels = random_pixels(32)
+    full, half = (step_once(build(32, 2), pixels, p) for p in ("32-true", "bf16-mixed"))
+    assert {value.dtype for value in half.values()} == {torch.float32}
+    torch.testing.assert_close(half["loss/critic"], full["loss/critic"], rtol=0.1, atol=0.1)
+    name = "critic.stages.1.first.weight"
+    assert torch.cosine_similarity(half[name].flatten(), full[name].flatten(), 0) > 0.9
+
+
+def test_a_lazy_penalty_weighs_as_much_in_all():
+    def penalty_term(number, every):
+        real, fake, mix = *(torch.ones(2, 4, 3, 8, 8).cumsum(1).sin()), torch.full([4], 0.5)
+        with_it, without = (
+            build(8, number, Recipe(penalty=weight, penalty_every=every))
+            .critic_losses(real, fake, LABELS, mix)["loss/critic"]
+            .item()
+            for weight in (10, 0)
+        )
+        return with_it - without
+
+    eager = penalty_term(0, 1)
+    assert [penalty_term(n, 3) for n in range(4)] == pytest.approx([3 * eager, 0, 0, 3 * eager])
+
+
+def test_the_exported_generator_is_the_average_when_there_is_one():
+    gan = build(8, 7, Recipe(average_images=1000))
+    before = gan.average.stem.weight.clone()
+    step_once(gan, random_pixels(8), "32-true")
+    share = 1 - 0.5 ** (4 / (32 / 20))
+    expected = torch.lerp(before, gan.generator.stem.weight, share)
+    torch.testing.assert_close(gan.trained().network.stem.weight, expected)

@@ -1,0 +1,66 @@
+"""Killed and resumed runs, in real processes."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from isl_lightning.cli.main import main
+from tests.helpers import assert_same_run
+
+# 16 images a stage, half of them in the fade, and a checkpoint every 4.
+LONGER = ["schedule.length=8", "schedule.checkpoints=4", "model.recipe.penalty_every=3"]
+DDP = ["trainer=ddp", "trainer.devices=2"]
+
+
+def spy(arguments, **variables):
+    command = [sys.executable, Path(__file__).with_name("spy.py"), *arguments]
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tiny, tmp_path_factory):
+    run_dir = tmp_path_factory.mktemp("unbroken")
+    main([*tiny, *LONGER, f"run_dir={run_dir}"])
+    return run_dir
+
+
+@pytest.mark.parametrize(
+    ("kill_at", "resumes_after"),
+    [(22, 20), (32, 32), ("save", 4)],
+    ids=["in a fade", "at a stage boundary", "while saving"],
+)
+def test_a_killed_run_resumes_bit_for_bit(isl, tiny, unbroken, tmp_path, kill_at, resumes_after):
+    arguments = [*tiny, *LONGER, f"run_dir={tmp_path}"]
+    assert spy(arguments, KILL_AT=kill_at).returncode == -signal.SIGKILL
+    assert f"Resuming after {resumes_after} of 48 images" in isl(*arguments).err
+    assert_same_run(tmp_path, unbroken)
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def test_a_run_that_ran_out_of_time_is_saved_and_resumes(isl, tiny, unbroken, tmp_path):
+    arguments = [*tiny, *LONGER, f"run_dir={tmp_path}"]
+    assert "Stopped after 2 of 48" in isl(*arguments, "trainer.max_time={seconds:1e-5}").err
+    assert "Resuming after 2 of 48" in isl(*arguments, "data.workers=1", "data.cache_gb=0").err
+    assert_same_run(tmp_path, unbroken)
+
+
+def test_ranks_share_weights_but_not_noise_or_data_also_after_a_resume(tiny, tmp_path):
+    whole, broken = ([*tiny, *LONGER, *DDP, f"run_dir={tmp_path / name}"] for name in "ab")
+    assert spy(whole).returncode == 0
+    killed = spy(broken, KILL_AT=22, RECORD=tmp_path)
+    assert killed.stderr.splitlines()[-1].startswith("error: a training process")
+    assert spy(broken, RECORD=tmp_path).returncode == 0
+
+    assert_same_run(tmp_path / "a", tmp_path / "b")
+    for start in range(0, 48, 2):
+        first, second = (torch.load(tmp_path / f"{start}-{rank}.pt") for rank in (0, 1))
+        torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
+        assert len(first["pixels"]) == 1  # half of the schedule's batch
+        assert not torch.equal(first["pixels"], second["pixels"])
+        assert not torch.equal(first["latents"], second["latents"])
