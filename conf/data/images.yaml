@@ -1,0 +1,9 @@
+# Your own class folders. docs/data.md explains each key.
+_target_: isl_lightning.data.datamodules.ImageDataModule
+root: ???  # a folder or a zip, or a list of them
+labels: null
+fit: pad
+held_out: 0.1
+cache_dir: null
+cache_gb: 20
+workers: null

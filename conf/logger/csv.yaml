@@ -1,0 +1,2 @@
+# CSV files in the run folder, and nothing else.
+wandb: null

@@ -1,0 +1,5 @@
+"""The small trained models that ship with the package. Each has a card beside it."""
+
+from pathlib import Path
+
+GENERATOR = Path(__file__).parent / "generator.safetensors"

@@ -1,0 +1,1 @@
+"""The `isl` command: arguments in, one call, messages out."""

@@ -1,0 +1,46 @@
+import ast
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.helpers import REPOSITORY, TINY
+
+# Imports point down this list.
+LAYERS = ["cli", "evaluation", "signing", "gan", "judge", "data", "ops", "bundled"]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+
+
+def test_imports_point_down_and_only_the_command_line_sees_hydra():
+    for place, layer in enumerate(LAYERS[1:], 1):
+        for path in (REPOSITORY / "isl_lightning" / layer).glob("*.py"):
+            for package, *inner in imports(path):
+                assert package not in {"hydra", "omegaconf"}, path
+                assert package != "isl_lightning" or inner[0] not in LAYERS[:place], path
+
+
+def test_the_wheel_runs_anywhere(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for folder in ("isl_lightning", "conf"):
+        shutil.copytree(REPOSITORY / folder, source / folder)
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(REPOSITORY / name, source)
+    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site]
+    subprocess.run([sys.executable, "-m", "pip", *install, source], check=True, capture_output=True)
+
+    def files(folder):
+        return {p.relative_to(folder) for p in folder.rglob("*.*") if p.suffix != ".pyc"}
+
+    configs = {"conf" / path for path in files(source / "conf")}
+    assert files(site / "isl_lightning") == files(source / "isl_lightning") | configs
+    command = [sys.executable, "-m", "isl_lightning", "train", "data=demo", *TINY]
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    subprocess.run([*command, "data.images_per_class=1"], cwd=tmp_path, env=environment, check=True)
+    assert len(list(tmp_path.glob("runs/*/model.safetensors"))) == 1
