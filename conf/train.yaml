@@ -1,13 +1,12 @@
 defaults:
   - _self_
+  - hydra_quiet
   - schedule: paper  # first, so that a model may choose another
   - model: sagan_progan_fast
   - data: ???
   - trainer: single
   - logger: csv
   - experiment: null
-  - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
 
 model_name: ${hydra:runtime.choices.model}
 run_dir: runs/${now:%Y-%m-%d_%H-%M-%S}  # give an earlier run's folder to resume it
@@ -15,12 +14,9 @@ seed: 0
 checkpoint_minutes: 5  # the longest time without a checkpoint
 
 hydra:
-  run:
-    dir: .
   sweep:
     dir: ${run_dir}
     subdir: ${hydra.job.num}
-  output_subdir: null
   help:
     template: |
       Train a model: isl train data=NAME [model=NAME] [key=value ...]

@@ -27,9 +27,14 @@ def enlarge(image: Image.Image, side: int) -> Image.Image:
     return image.resize((side, side), Image.Resampling.BICUBIC)
 
 
+def printable(text: str) -> str:
+    """With code points for all but ASCII, which the font would draw as one and the same box."""
+    return " ".join("".join(c if " " <= c <= "~" else f" U+{ord(c):04X} " for c in text).split())
+
+
 def caption(image: Image.Image, text: str) -> Image.Image:
     """A copy with the paper's caption, blue at the top left, on white so that it can be read."""
-    captioned, margin = image.copy(), max(2, image.width // 48)
+    captioned, text, margin = image.copy(), printable(text), max(2, image.width // 48)
     face = fitting_font(text, image.width // 7, image.width - 2 * margin)
     pen = ImageDraw.Draw(captioned)
     height = face.getbbox("lg")[3]

@@ -1,6 +1,8 @@
 """`model.safetensors`: weights, and a JSON description of all that is needed to use them."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,25 +24,48 @@ def save(path: Path, kind: str, description: dict[str, Any], weights: dict[str, 
     write(path, safetensors.torch.save(tensors, {KEY: header}))
 
 
-def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The description and weights in a model file, or in a run folder's. No code is run."""
-    if path.is_dir():
-        path = path / NAME
+@contextmanager
+def checking(path: Path) -> Iterator[None]:
+    """Wrap the making of a network from what `load` returned."""
+    try:
+        yield
+    except (ValueError, RuntimeError):
+        raise IslError(f"{path} is damaged: its weights do not fit its description") from None
+
+
+def locate(path: Path) -> Path:
+    """The model file that `path` is, or that the run folder `path` holds."""
+    path = path / NAME if path.is_dir() else path
     if not path.is_file():
         raise IslError(f"there is no model at {path}")
+    return path
+
+
+def kind_of(path: Path) -> str:
+    return _header(locate(path))[0]
+
+
+def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The description and weights in a model file, or in a run folder's. No code is run."""
+    path = locate(path)
+    found, description = _header(path)
+    if found != kind:
+        raise IslError(f"{path} holds a {found}, where a {kind} is needed")
+    weights = safetensors.torch.load_file(path)
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise IslError(f"{path} is damaged: some of its weights are not finite")
+    return description, weights
+
+
+def _header(path: Path) -> tuple[str, dict[str, Any]]:
     try:
         with safe_open(path, "pt") as file:
             description = json.loads((file.metadata() or {})[KEY])
-            version, found = int(description.pop("version")), description.pop("kind")
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        version, kind = int(description.pop("version")), description.pop("kind")
     except (SafetensorError, LookupError, ValueError, TypeError, AttributeError):
         raise IslError(
             f"{path} is not an isl-lightning model file; give a run folder or its {NAME}"
         ) from None
     if version > VERSION:
         raise IslError(f"{path} has format version {version}; upgrade isl-lightning to open it")
-    if found != kind:
-        raise IslError(f"{path} holds a {found}, where a {kind} is needed")
-    if not all(tensor.isfinite().all() for tensor in weights.values()):
-        raise IslError(f"{path} is damaged: some of its weights are not finite")
-    return description, weights
+    return kind, description

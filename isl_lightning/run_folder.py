@@ -43,6 +43,14 @@ class RunFolder:
         return self.path / model_file.NAME
 
     @property
+    def best_checkpoint(self) -> Path:
+        return self.path / "checkpoints" / "best.ckpt"
+
+    @property
+    def best_model(self) -> Path:
+        return self.path / "best.safetensors"
+
+    @property
     def logs(self) -> Path:
         return self.path / "logs"
 
@@ -71,7 +79,7 @@ class RunFolder:
                 if path.exists():
                     raise IslError(f"{path} is not from a run of ours; choose another run_dir")
             return
-        stored, given = dict(_flatten(self.read_config())), dict(_flatten(config))
+        stored, given = dict(flatten(self.read_config())), dict(flatten(config))
         changes = [
             f"{key} was {stored.get(key)}, is now {given.get(key)}"
             for key in {**stored, **given}
@@ -98,12 +106,13 @@ class RunFolder:
             yield
 
 
-def _flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The settings that decide a run's weights, under their dotted keys."""
     for name, value in config.items():
         key = f"{prefix}{name}"
         if key in FREE_SETTINGS:
             continue
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{key}.")
+            yield from flatten(value, f"{key}.")
         else:
             yield key, value

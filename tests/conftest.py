@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from isl_lightning.cli.main import main
-from tests.helpers import REPOSITORY, TINY, make_classes
+from tests.helpers import REPOSITORY, TINY, make_classes, make_shapes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -69,6 +69,19 @@ def tiny(images):
 def finished_run(tiny, tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("run")
     main([*tiny, f"run_dir={run_dir}"])
+    return run_dir
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    return make_shapes(tmp_path_factory.mktemp("shapes"))
+
+
+@pytest.fixture(scope="session")
+def shapes_run(shapes, tmp_path_factory):
+    """A generator of the shapes' classes that has learnt nothing yet."""
+    run_dir = tmp_path_factory.mktemp("shapes_run")
+    main(["train", "data=images", f"data.root={shapes}", *TINY, f"run_dir={run_dir}"])
     return run_dir
 
 

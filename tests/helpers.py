@@ -1,6 +1,7 @@
 """Small data sets and commands that many tests share."""
 
 import io
+import json
 import zipfile
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import av
 import numpy as np
 import torch
 from PIL import Image
+from PIL.ImageDraw import Draw
 
 REPOSITORY = Path(__file__).parent.parent
+COLOURS = {"a": (1, 0, 0), "b": (0, 1, 0), "c": (0, 0, 1), "d": (1, 1, 1)}
 TINY = (
     "model.architecture.max_channels=8",
     "model.architecture.attention=[16]",
@@ -66,3 +69,44 @@ def training_state(run_dir):
 def assert_same_run(first, second):
     torch.testing.assert_close(training_state(first), training_state(second), rtol=0, atol=0)
     assert (first / "model.safetensors").read_bytes() == (second / "model.safetensors").read_bytes()
+
+
+def make_shapes(root, count=40, side=32, seed=0):
+    """Four classes that any classifier can tell apart, each image in its own place and shade."""
+    random = np.random.default_rng(seed)
+    for name in "abcd":
+        (root / name).mkdir(parents=True)
+        for index in range(count):
+            image = Image.fromarray(random.integers(0, 60, (4, 4, 3), np.uint8)).resize(
+                (side, side)
+            )
+            x, y = side // 2 + random.integers(-4, 5, 2)
+            box, shade, pen = (
+                (x - 10, y - 10, x + 10, y + 10),
+                random.integers(170, 256),
+                Draw(image),
+            )
+            colour = tuple(int(shade * c) for c in COLOURS[name])
+            if name in "ab":
+                pen.ellipse(box, *([colour] if name == "a" else [None, colour, 3]))
+            elif name == "c":
+                pen.rectangle(box, colour)
+            else:
+                pen.line(box, colour, 4)
+            image.save(root / name / f"{index}.png")
+    return root
+
+
+def wandb_records(folder):
+    from wandb.proto.wandb_internal_pb2 import Record
+    from wandb.sdk.internal.datastore import DataStore
+
+    (path,) = folder.glob("wandb/offline-run-*/*.wandb")
+    store = DataStore()
+    store.open_for_scan(str(path))
+    return [Record.FromString(data) for data in iter(store.scan_data, None)]
+
+
+def wandb_history(records):
+    rows = (record.history.item for record in records if record.HasField("history"))
+    return [{i.key or i.nested_key[0]: json.loads(i.value_json) for i in row} for row in rows]

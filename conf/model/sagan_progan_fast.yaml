@@ -14,6 +14,7 @@ architecture:
   conditioning: projection
 recipe:
   learning_rate: 8e-3
-  penalty: 0.3
+  penalty: [0.5, 0.5, 1, 3]  # weak at first to learn fast, stronger from 64 px to stay steady
+  one_sided: true
   penalty_every: 4
-  average_images: 1000
+  average_images: 1500

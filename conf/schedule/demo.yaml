@@ -3,6 +3,6 @@ defaults:
   - laptop
   - _self_
 
-length: [1600, 6400, 12000, 8000, 8000, 8000, 8000, 8000]
+length: [1600, 6400, 10000, 8000]
 checkpoints: 2
 max_resolution: 32

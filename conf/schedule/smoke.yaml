@@ -4,6 +4,7 @@ batch: 2
 length: 3
 unit: steps
 fade: 0.5
+settle: 0
 checkpoints: 1
 resolution: null
 max_resolution: 1024

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 from unittest.mock import patch
 
 import hydra
@@ -13,18 +13,27 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
 
+from isl_lightning.cli.messages import describe
 from isl_lightning.errors import IslError
+from isl_lightning.settings import Settings
+
+Checked = TypeVar("Checked", bound=Settings)
 
 
 def run_with_hydra(
     name: str, job: Callable[[dict[str, Any]], None], arguments: Sequence[str]
 ) -> None:
     """Compose `conf/<name>.yaml` with the arguments, and run the job once or as a sweep."""
+    failures: list[str] = []
 
     @hydra.main("pkg://isl_lightning.conf", name, version_base="1.3")
     def main(config: DictConfig) -> None:
-        plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        job(plain)
+        try:
+            with _hydra_errors():
+                plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+            job(plain)
+        except (IslError, OSError) as error:  # the other jobs of a sweep go on
+            failures.append(describe(error))
 
     # Hydra reads sys.argv itself, and without this variable it prints every error its own way.
     with (
@@ -33,6 +42,8 @@ def run_with_hydra(
         _hydra_errors(),
     ):
         main()
+    if failures:
+        raise IslError("; ".join(dict.fromkeys(failures)))
 
 
 def _options_first(arguments: Sequence[str]) -> list[str]:
@@ -74,11 +85,19 @@ def create(config: dict[str, Any], key: str, **extra: Any) -> Any:
             raise cause from None
         if isinstance(cause, ValidationError):
             inner = str(error).partition("\nfull_key: ")[2]
-            raise IslError(explain(cause, f"{key}.{inner}." if inner else f"{key}.")) from None
+            raise IslError(_explain(cause, f"{key}.{inner}." if inner else f"{key}.")) from None
         raise IslError(f"{key}: {cause or error}") from None
 
 
-def explain(error: ValidationError, prefix: str = "") -> str:
+def checked(kind: type[Checked], config: dict[str, Any]) -> Checked:
+    """The top-level keys that `kind` has fields for."""
+    try:
+        return kind(**{name: config[name] for name in kind.model_fields})
+    except ValidationError as error:
+        raise IslError(_explain(error)) from None
+
+
+def _explain(error: ValidationError, prefix: str = "") -> str:
     # Of a union's alternatives, the one that got furthest into the value says the most.
     worst = max(error.errors(), key=lambda found: not found["type"].endswith("_type"))
     return f"{prefix}{worst['loc'][0]}: {worst['msg'].lower()} (got {worst['input']!r})"

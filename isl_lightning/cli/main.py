@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     sign.add_argument("--frames", type=Path, metavar="DIR", help="save the uncaptioned frames")
 
     commands.add_parser("train", help="train a model; takes Hydra overrides")
+    commands.add_parser("eval", help="score a run or compare a sweep; takes Hydra overrides")
     return parser
 
 
@@ -43,6 +44,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             from isl_lightning.cli.train import train
 
             train(arguments[1:])
+        elif arguments[:1] == ["eval"]:
+            from isl_lightning.cli.evaluate import evaluate
+
+            evaluate(arguments[1:])
         else:
             options = _parser().parse_args(arguments)
             from isl_lightning.cli.sign import sign

@@ -14,10 +14,10 @@ class _Notes(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr)
 
 
-def show_messages() -> None:
+def show_messages(level: int = logging.INFO) -> None:
     logger = logging.getLogger("isl_lightning")
     logger.handlers, logger.propagate = [_Notes()], False
-    logger.setLevel(logging.INFO)
+    logger.setLevel(level)
 
 
 @contextmanager
@@ -25,10 +25,13 @@ def one_line_errors() -> Iterator[None]:
     """Exit with one line for a fault that the user can mend. A bug keeps its traceback."""
     try:
         yield
-    except IslError as error:
-        sys.exit(f"error: {' '.join(str(error).splitlines())}")
-    except OSError as error:
-        name = error.filename2 or error.filename
-        sys.exit(f"error: {name}: {error.strerror}" if name else f"error: {error}")
+    except (IslError, OSError) as error:
+        sys.exit(f"error: {describe(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def describe(error: IslError | OSError) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename2 or error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines())

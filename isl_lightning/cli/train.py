@@ -1,20 +1,25 @@
 """`isl train` and `train.py`."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from pydantic import Field, PositiveFloat, ValidationError
+from pydantic import Field, PositiveFloat
 
-from isl_lightning.cli.configs import create, explain, run_with_hydra
+from isl_lightning.cli.configs import checked, create, run_with_hydra
+from isl_lightning.cli.dashboard import naming
+from isl_lightning.cli.messages import show_messages
 from isl_lightning.errors import IslError
 from isl_lightning.run_folder import RunFolder
 from isl_lightning.settings import Settings
+
+if TYPE_CHECKING:
+    from lightning.pytorch import Trainer
 
 log = logging.getLogger(__name__)
 
@@ -29,32 +34,62 @@ def train(arguments: Sequence[str]) -> None:
 
 
 def _job(config: dict[str, Any]) -> None:
-    from isl_lightning.cli import trainers
-    from isl_lightning.gan.training import GanTraining
+    from isl_lightning.cli.ranks import port_for_ranks, run_ranks
 
-    trainers.quiet_lightning()
-    try:
-        run = _Run(**{name: config[name] for name in _Run.model_fields})
-    except ValidationError as error:
-        raise IslError(explain(error)) from None
     folder, sweep = _folder(config)
     _make_paths_absolute(config["data"])
     folder.check(config)
-    gan, data, schedule = (create(config, key) for key in ("model", "data", "schedule"))
-    layout = trainers.make_trainer(config["trainer"], logger=False)
-    training = GanTraining(gan, data, schedule, run.seed)
-    training.check_processes(layout.world_size)
-
-    with ExitStack() as stack:
-        if layout.is_global_zero:
-            stack.enter_context(folder.claim(config))
-            log.info("Run folder: %s (add run_dir=%s to resume it)", folder.path, config["run_dir"])
-        mine = config if layout.is_global_zero else {**config, "logger": {}}
-        loggers = stack.enter_context(trainers.open_loggers(mine, folder, sweep))
-        stack.enter_context(trainers.errors_of_ranks())
-        make_trainer = partial(trainers.make_trainer, config["trainer"], logger=loggers)
-        training.fit(folder, make_trainer, run.checkpoint_minutes)
+    layout, fit = _prepare(config, folder, sweep, logging.INFO)
+    with folder.claim(config) if layout.is_global_zero else nullcontext():
+        log.info("Run folder: %s (add run_dir=%s to resume it)", folder.path, config["run_dir"])
+        if port := port_for_ranks(layout):
+            run_ranks(partial(_rank, config, folder, sweep), layout.num_devices, port)
+        else:
+            fit()
     log.info("Model: %s", folder.model)
+
+
+def _rank(config: dict[str, Any], folder: RunFolder, sweep: Path | None) -> None:
+    _, fit = _prepare(config, folder, sweep, logging.ERROR)  # its parent has described the data
+    fit()
+
+
+def _prepare(
+    config: dict[str, Any], folder: RunFolder, sweep: Path | None, log_level: int
+) -> tuple["Trainer", Callable[[], None]]:
+    """Check the settings and read the data. Gives this process's place, and what it is to run."""
+    from lightning.pytorch.utilities.exceptions import SIGTERMException
+
+    from isl_lightning.cli import trainers
+    from isl_lightning.gan.training import GanTraining
+    from isl_lightning.judge.module import JudgeModule
+    from isl_lightning.judge.training import JudgeTraining
+
+    trainers.quiet_lightning()
+    run = checked(_Run, config)
+    model, data = create(config, "model"), create(config, "data")
+    layout = trainers.make_trainer(config["trainer"], logger=False)
+    show_messages(log_level if layout.is_global_zero else logging.ERROR)
+    training = (
+        JudgeTraining(model, data, run.seed)
+        if isinstance(model, JudgeModule)
+        else GanTraining(model, data, create(config, "schedule"), run.seed, layout.world_size)
+    )
+
+    def fit() -> None:
+        show_messages(logging.INFO if layout.is_global_zero else logging.ERROR)
+        mine = config if layout.is_global_zero else {**config, "logger": {}}
+        names = naming(folder.path, sweep, data.synthetic)
+        with trainers.open_loggers(mine, folder, names) as loggers:
+            make_trainer = partial(trainers.make_trainer, config["trainer"], logger=loggers)
+            try:
+                training.fit(folder, make_trainer, run.checkpoint_minutes)
+            except SIGTERMException:  # which would exit with 0
+                raise IslError(
+                    f"stopped by SIGTERM; the run in {folder.path} can be resumed"
+                ) from None
+
+    return layout, fit
 
 
 def _folder(config: dict[str, Any]) -> tuple[RunFolder, Path | None]:

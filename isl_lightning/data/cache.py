@@ -11,14 +11,12 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from rich.console import Console
-from rich.progress import track
-
 from isl_lightning.data import video
 from isl_lightning.data.images import PYRAMID_TOP, Fit, image_size, own_resolution
 from isl_lightning.data.scan import VIDEOS, Group
 from isl_lightning.data.shards import Shard
 from isl_lightning.errors import IslError, some_of
+from isl_lightning.progress import track
 
 log = logging.getLogger(__name__)
 
@@ -60,14 +58,11 @@ def build_cache(
     if max(sides, default=0) < up_to:
         log.info("From %d px on, images are decoded as they are used.", 2 * max(sides, default=4))
 
-    stop, console = Event(), Console(stderr=True)
+    stop = Event()
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # the decoders release the GIL
         try:
             built = pool.map(lambda shard: shard.build(sides, stop), shards)
-            quiet = not console.is_terminal
-            list(
-                track(built, "Reading", len(shards), console=console, transient=True, disable=quiet)
-            )
+            list(track(built, "Reading the data", len(shards), size=lambda _: 1))
         finally:
             stop.set()
 

@@ -18,6 +18,7 @@ from isl_lightning.data.image_set import ImageSet, Request, Stream
 from isl_lightning.data.images import Fit
 from isl_lightning.data.labels import read_labels
 from isl_lightning.data.names import natural_order
+from isl_lightning.data.provenance import TrainingData
 from isl_lightning.data.scan import IMAGES, VIDEOS, Group, scan
 from isl_lightning.data.splits import split
 from isl_lightning.errors import IslError, some_of
@@ -69,7 +70,12 @@ class ImageDataModule(LightningDataModule):
                     "and put it there or give data.root=PATH (a folder or a zip)"
                 )
         labels = read_labels(self.labels) if self.labels else None
-        return [g for root in self.roots for g in scan(root, self.suffixes, labels, self.numbered)]
+        groups = [
+            g for root in self.roots for g in scan(root, self.suffixes, labels, self.numbered)
+        ]
+        if labels and not any(group.numbered for group in groups):
+            raise IslError("data.labels is given, but the classes have names and not numbers")
+        return groups
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -85,8 +91,13 @@ class ImageDataModule(LightningDataModule):
         return self._survey.resolution
 
     @property
-    def title(self) -> str:
-        return f"{self.name} (synthetic)" if self.synthetic else self.name
+    def provenance(self) -> TrainingData:
+        return TrainingData(
+            name=self.name,
+            synthetic=self.synthetic,
+            fit=self.fit,
+            fingerprint=self.train.fingerprint,
+        )
 
     def load(self, resolution: int) -> None:
         """Check and cache the images for use up to `resolution`, and split them."""
@@ -103,11 +114,11 @@ class ImageDataModule(LightningDataModule):
             raise IslError(f"empty class: no training images for {some_of(absent)}")
         log.info(
             "Data: %s, %d px, %d classes; %d training, %d validation and %d test images.",
-            *(self.title, self.resolution, len(self.classes)),
+            *(self.provenance, self.resolution, len(self.classes)),
             *(len(self.train), len(self.val), len(self.test)),
         )
         log.info("Training images: %s", ", ".join(map("{} ({})".format, self.classes, counts)))
-        if any(text.startswith("<") for text in self.classes):
+        if not self.labels and any(group.numbered for group in self.groups):
             log.warning("Numbered classes have no text; give data.labels=FILE to sign with them.")
 
     def follow(self, requests: Iterable[Request], seed: int) -> None:

@@ -1,6 +1,6 @@
 """A split's labelled images, at any resolution."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -12,13 +12,16 @@ from torch.utils.data import Dataset
 
 from isl_lightning.data.shards import Shard
 from isl_lightning.files import digest
+from isl_lightning.ops.pixels import distances, vectors
+
+TYPICAL_SHARE, FEWEST_TYPICAL = 0.1, 8
 
 
 class ImageSet:
     def __init__(
         self, shards: Sequence[Shard], members: Sequence[tuple[int, int]], classes: Sequence[str]
     ) -> None:
-        self.shards, self.members = shards, members
+        self.shards, self.members, self.classes = shards, members, classes
         label_of = [classes.index(shard.group.text) for shard in shards]
         self.labels = torch.tensor([label_of[shard] for shard, _ in members], dtype=torch.long)
 
@@ -33,6 +36,45 @@ class ImageSet:
             torch.frombuffer(pixels, dtype=torch.uint8).view(-1, side, side, 3).permute(0, 3, 1, 2)
         )
 
+    def batches(self, side: int, size: int = 32) -> Iterator[Tensor]:
+        for start in range(0, len(self), size):
+            yield self.images(range(start, min(start + size, len(self))), side)
+
+    def subset(self, indices: Iterable[int]) -> "ImageSet":
+        return ImageSet(self.shards, [self.members[index] for index in indices], self.classes)
+
+    def per_class(self, most: int) -> "ImageSet":
+        """At most `most` images of each class, evenly spaced through its recording."""
+        chosen = []
+        for indices in self._by_class():
+            count = min(most, len(indices))
+            chosen += [indices[(2 * n + 1) * len(indices) // (2 * count)] for n in range(count)]
+        return self.subset(chosen)
+
+    def mixed(self) -> "ImageSet":
+        """A fixed shuffle in which any stretch holds the classes in their true proportions."""
+        random, places = np.random.default_rng(0), np.empty(len(self))
+        for indices in filter(None, self._by_class()):
+            places[indices] = (random.permutation(len(indices)) + 0.5) / len(indices)
+        return self.subset(places.argsort(kind="stable").tolist())
+
+    @cached_property
+    def typical(self) -> "ImageSet":
+        """The tightest cluster of each class: one pose, held in one place."""
+        chosen = []
+        for indices in filter(None, self._by_class()):
+            points = vectors(self.images(indices, 16))
+            count = min(len(indices), max(FEWEST_TYPICAL, round(TYPICAL_SHARE * len(indices))))
+            centres = points[:: max(1, len(points) // 500)]
+            near = distances(centres, points).topk(count, largest=False)
+            chosen += [
+                indices[n] for n in sorted(near.indices[near.values.sum(1).argmin()].tolist())
+            ]
+        return self.subset(chosen)
+
+    def _by_class(self) -> list[list[int]]:
+        return [(self.labels == n).nonzero()[:, 0].tolist() for n in range(len(self.classes))]
+
     @cached_property
     def fingerprint(self) -> str:
         """Changes with any image, its class or its place, but not when the files are moved."""
@@ -46,6 +88,7 @@ class Request(NamedTuple):
     start: int
     size: int
     side: int
+    typical: bool = False  # from `ImageSet.typical` alone
 
 
 class Stream(Dataset[tuple[Tensor, Tensor]]):
@@ -55,10 +98,11 @@ class Stream(Dataset[tuple[Tensor, Tensor]]):
         self.images, self.seed = images, seed
 
     def __getitem__(self, request: Request) -> tuple[Tensor, Tensor]:
-        count = len(self.images)
+        images = self.images.typical if request.typical else self.images
+        count = len(images)
         places = (divmod(request.start + offset, count) for offset in range(request.size))
         indices = [int(_epoch_order(self.seed, epoch, count)[place]) for epoch, place in places]
-        return self.images.images(indices, request.side), self.images.labels[indices]
+        return images.images(indices, request.side), images.labels[indices]
 
 
 @lru_cache(maxsize=2)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Group:
     where: Path
     files: tuple[File, ...]
     split: str  # "val" or "test" where a wrapper folder says so, else "train"
+    numbered: bool
 
 
 def scan(
@@ -38,11 +39,7 @@ def scan(
     labels: Mapping[int, str] | None = None,
     numbered: bool = False,
 ) -> list[Group]:
-    """The classes in a folder or a zip.
-
-    `class_7` is always class number 7. So is `7`, if every class in the root is a number and
-    either there are `labels` or the data set is known to be `numbered`. Otherwise it is the digit.
-    """
+    """The classes in a folder or a zip. `numbered` says that the data set numbers its classes."""
     found = list(_classes(read_tree(root), root, suffixes, "train"))
     if not any(files for _, _, files, _ in found):
         raise IslError(
@@ -51,19 +48,30 @@ def scan(
     if empty := [where for _, where, files, _ in found if not files]:
         raise IslError(f"empty class: no images in {some_of(empty, 3)}; fill it or remove it")
 
-    numbers = {name: class_number(name) for name, *_ in found}
-    all_numbered = (numbered or labels is not None) and None not in numbers.values()
-    texts = {name: class_name(name) for name in numbers}
+    names = [name for name, *_ in found]
+    numbers = _class_numbers(names, expected=numbered or labels is not None)
+    texts = {name: class_name(name) for name in names}
     for name, number in numbers.items():
-        if number is None or (name.strip().isdigit() and not all_numbered):
-            continue
         if labels is not None and number not in labels:
             raise IslError(f"data.labels gives no text for class {number} of {root}")
         texts[name] = unlabelled(number) if labels is None else labels[number]
     return [
-        Group(texts[name], where, tuple(sorted(files, key=_recording_order)), split)
+        Group(
+            texts[name], where, tuple(sorted(files, key=_recording_order)), split, name in numbers
+        )
         for name, where, files, split in sorted(found, key=lambda item: str(item[1]))
     ]
+
+
+def _class_numbers(names: Sequence[str], expected: bool) -> dict[str, int]:
+    """The names that stand for a class's number, and not for a sign.
+
+    `class_7` always does. A bare `7` does when two of these hold: numbers are `expected`, every
+    name is a number, and the numbers go past 10. Otherwise it is the digit.
+    """
+    numbers = {name: number for name in names if (number := class_number(name)) is not None}
+    hints = [expected, numbers.keys() == set(names), max(numbers.values(), default=0) > 10]
+    return {n: number for n, number in numbers.items() if sum(hints) > 1 or not n.strip().isdigit()}
 
 
 def _recording_order(file: File) -> tuple[list[int | str], str]:

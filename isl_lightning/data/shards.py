@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Event
 from typing import BinaryIO, NamedTuple
@@ -54,6 +54,11 @@ class Shard:
                 write(index, json.dumps({"frames": self.frames, "broken": self.broken}).encode())
             stored = json.loads(index.read_bytes())
         self.frames, self.broken = [Frame(*row) for row in stored["frames"]], stored["broken"]
+        for level in self.folder.glob("*.rgb"):
+            # Written when another number of files could be read, so its rows are not the index's.
+            with suppress(FileNotFoundError):
+                if level.stat().st_size != len(self.frames) * 3 * int(level.stem) ** 2:
+                    level.unlink()
         self.folder.touch()  # the least recently used shards are the first to go
 
     def pixels(self, row: int, side: int) -> bytes:

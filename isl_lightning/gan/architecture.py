@@ -1,6 +1,6 @@
 """The shape of the two networks. The defaults are the published model's."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -8,6 +8,16 @@ from isl_lightning.errors import IslError
 from isl_lightning.settings import Settings
 
 RESOLUTIONS = (8, 16, 32, 64, 128, 256, 512, 1024)
+
+Number = TypeVar("Number", int, float)
+# One number for every stage, or a list from 8 px up whose last entry holds for any later stages.
+PerStage = Number | Annotated[tuple[Number, ...], Field(min_length=1)]
+
+
+def at_stage(values: PerStage[Number], resolution: int) -> Number:
+    if isinstance(values, tuple):
+        return values[min(RESOLUTIONS.index(resolution), len(values) - 1)]
+    return values
 
 
 class Architecture(Settings):
@@ -22,7 +32,7 @@ class Architecture(Settings):
     weights: Literal["standardised", "equalised"] = "standardised"
     attention: tuple[int, ...] = (64, 128)
     attention_keys: PositiveInt | None = None
-    conditioning: Literal["plane", "projection"] = "plane"
+    conditioning: Literal["plane", "projection", "classifier"] = "plane"
     learned_alpha: bool = False
 
     @property

@@ -1,9 +1,11 @@
-"""WGAN-GP (eq. 5 and 6). `critic` is any function from images to one score an image."""
+"""WGAN-GP (eq. 5 and 6)."""
 
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
+
+Scorer = Callable[[Tensor], Tensor]  # from images to one score an image
 
 
 def wasserstein_loss(real_scores: Tensor, fake_scores: Tensor, drift: float) -> Tensor:
@@ -12,13 +14,22 @@ def wasserstein_loss(real_scores: Tensor, fake_scores: Tensor, drift: float) -> 
 
 
 def gradient_penalty(
-    critic: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor, mix: Tensor
+    critic: Scorer, real: Tensor, fake: Tensor, mix: Tensor, one_sided: bool
 ) -> Tensor:
     """How far the critic's slope is from 1, a share `mix` of the way from each fake to its real."""
-    between = torch.lerp(fake, real, mix.view(-1, 1, 1, 1)).detach().requires_grad_()
-    (slope,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
-    penalty: Tensor = (torch.linalg.vector_norm(slope, dim=(1, 2, 3)) - 1).square().mean()
-    return penalty
+    between = torch.lerp(fake, real, mix.view(-1, 1, 1, 1))
+    excess = slope(critic, between) - 1
+    # Punishing small slopes too can trap a critic whose slope points the wrong way: to turn
+    # round it would have to pass through 0.
+    return (excess.relu() if one_sided else excess).square().mean()
+
+
+def slope(critic: Scorer, images: Tensor) -> Tensor:
+    """The length of each score's gradient, which can itself be differentiated."""
+    images = images.detach().requires_grad_()
+    (gradient,) = torch.autograd.grad(critic(images).sum(), images, create_graph=True)
+    length: Tensor = torch.linalg.vector_norm(gradient, dim=(1, 2, 3))
+    return length
 
 
 def generator_loss(fake_scores: Tensor) -> Tensor:

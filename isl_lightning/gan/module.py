@@ -1,6 +1,7 @@
-"""The LightningModule: one step of the critic, then one of the generator."""
+"""What every GAN here shares: one step of the critic, then one of the generator."""
 
 import copy
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any, cast
 
@@ -10,19 +11,21 @@ import torch.nn.functional as F
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
+from isl_lightning.data.provenance import TrainingData
 from isl_lightning.gan import losses
-from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.architecture import Architecture, at_stage
 from isl_lightning.gan.layers import SelfAttention, fade
 from isl_lightning.gan.networks import Critic, Generator
 from isl_lightning.gan.recipe import Recipe
 from isl_lightning.gan.schedule import Step
-from isl_lightning.gan.trained import Description, TrainedGenerator, TrainingData
+from isl_lightning.gan.trained import Description, TrainedGenerator
 
 
-class ProgressiveGan(LightningModule):
+class GanModule(LightningModule, ABC):
     """`build` makes the networks once the data is known. The stage callback sets `step`."""
 
     step: Step
+    progressive: bool
 
     def __init__(self, architecture: Architecture, recipe: Recipe) -> None:
         super().__init__()
@@ -63,7 +66,7 @@ class ProgressiveGan(LightningModule):
         self._descend(critic_optimizer, figures["loss/critic"])
 
         self.critic.requires_grad_(False)
-        figures["loss/generator"] = losses.generator_loss(self.critic(fake, labels, alpha))
+        figures["loss/generator"] = self.generator_objective(fake, labels)
         self._descend(generator_optimizer, figures["loss/generator"])
         self._update_average()
         return {name: value.detach() for name, value in figures.items()}
@@ -73,26 +76,31 @@ class ProgressiveGan(LightningModule):
         entropy = np.random.SeedSequence([self.seed, self.global_rank, self.step.start])
         random = torch.Generator(self.device).manual_seed(int(entropy.generate_state(1)[0]))
         where: dict[str, Any] = {"generator": random, "device": self.device}
-        return torch.randn(count, self.architecture.latent_size, **where), torch.rand(
-            count, **where
-        )
+        latents = torch.randn(count, self.architecture.latent_size, **where)
+        return latents, torch.rand(count, **where)
 
     def critic_losses(
         self, real: Tensor, fake: Tensor, labels: Tensor, mix: Tensor
     ) -> dict[str, Tensor]:
-        recipe, alpha = self.recipe, self.step.alpha
-        scores = self.critic(torch.cat([real, fake]), labels.repeat(2), alpha, groups=2)
-        real_scores, fake_scores = scores.chunk(2)
-        figures = {
-            "loss/critic": losses.wasserstein_loss(real_scores, fake_scores, recipe.drift),
-            "loss/wasserstein": real_scores.mean() - fake_scores.mean(),
-        }
-        if self.step.number % recipe.penalty_every == 0:
-            critic = partial(self.critic, labels=labels, alpha=alpha)
-            figures["loss/penalty"] = penalty = losses.gradient_penalty(critic, real, fake, mix)
+        figures = self.critic_objective(torch.cat([real, fake]), labels.repeat(2))
+        weight = at_stage(self.recipe.penalty, self.step.stage.resolution)
+        every = self.recipe.penalty_every
+        if weight and self.step.number % every == 0:
+            critic = partial(self.critic, labels=labels, alpha=self.step.alpha)
+            figures["loss/penalty"] = penalty = self.penalty(critic, real, fake, mix)
             # Applied on one step in k, it weighs k times as much.
-            figures["loss/critic"] += recipe.penalty * recipe.penalty_every * penalty
+            figures["loss/critic"] += weight * every * penalty
         return figures
+
+    @abstractmethod
+    def critic_objective(self, images: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        """`loss/critic` without the penalty, and other figures. The reals come first."""
+
+    @abstractmethod
+    def penalty(self, critic: losses.Scorer, real: Tensor, fake: Tensor, mix: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def generator_objective(self, fake: Tensor, labels: Tensor) -> Tensor: ...
 
     def _descend(self, optimizer: Any, loss: Tensor) -> None:
         self.manual_backward(loss)

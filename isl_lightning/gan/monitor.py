@@ -9,8 +9,9 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor
 
+from isl_lightning.checkpoints import DIVERGED
 from isl_lightning.errors import IslError
-from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.module import GanModule
 
 
 class Monitor(Callback):
@@ -31,16 +32,16 @@ class Monitor(Callback):
             self._losses[name].append(value)
         self._steps += 1
         if self._steps >= trainer.log_every_n_steps:  # type: ignore[attr-defined]
-            self.flush(trainer, cast(ProgressiveGan, module))
+            self.flush(trainer, cast(GanModule, module))
 
-    def flush(self, trainer: Trainer, gan: ProgressiveGan) -> None:
+    def flush(self, trainer: Trainer, gan: GanModule) -> None:
         """Log the steps since the last time. Every rank must call this."""
         if not self._steps:
             return
         means = torch.stack([torch.stack(values).mean() for values in self._losses.values()])
         means = cast(Tensor, trainer.strategy.reduce(means, reduce_op="mean"))
         if not means.isfinite().all():
-            raise diverged(gan)
+            raise IslError(DIVERGED)
         step, seconds = gan.step, time.perf_counter() - self._since
         figures = {
             **dict(zip(self._losses, means.tolist(), strict=True)),
@@ -59,10 +60,3 @@ def log_figures(trainer: Trainer, figures: Mapping[str, float], images_shown: in
     for logger in trainer.loggers:
         logger.log_metrics({**figures, "images_shown": images_shown}, step=images_shown)
         logger.save()
-
-
-def diverged(gan: ProgressiveGan) -> IslError:
-    return IslError(
-        f"training diverged: a loss or weight is not finite after {gan.step.end} images; any "
-        "checkpoint is from before that. Try a lower model.recipe.learning_rate in a new run_dir"
-    )

@@ -1,5 +1,6 @@
 """The generator and the critic. Images are (batch, 3, side, side), from -1 to 1."""
 
+import math
 from typing import Any
 
 import torch
@@ -104,14 +105,18 @@ class CriticStage(nn.Module):
 
 
 class Critic(nn.Module):
-    """Scores how real an image of a class looks, at any stage up to `resolution`."""
+    """Scores how real an image of a class looks, at any stage up to `resolution`.
+
+    It learns the class from an extra image plane, or by projection onto the class's embedding.
+    As ACGAN's `classifier` it is not told the class, and names it instead.
+    """
 
     def __init__(self, architecture: Architecture, classes: int, resolution: int) -> None:
         super().__init__()
         width = architecture.width(4)
         standardise = architecture.weights == "standardised"
-        self.projection = architecture.conditioning == "projection"
-        self.embedding = nn.Embedding(classes, width if self.projection else classes)
+        self.conditioning = architecture.conditioning
+        self.embedding = nn.Embedding(classes, classes if self.conditioning == "plane" else width)
         self.stages = nn.ModuleList(
             CriticStage(architecture, classes, r)
             for r in architecture.resolutions
@@ -123,6 +128,9 @@ class Critic(nn.Module):
 
     def forward(self, images: Tensor, labels: Tensor, alpha: float, groups: int = 1) -> Tensor:
         """`images` may be `groups` equal batches joined; each scores as it would alone."""
+        return self.scores(self.summarise(images, labels, alpha, groups), labels)
+
+    def summarise(self, images: Tensor, labels: Tensor, alpha: float, groups: int = 1) -> Tensor:
         embedded = self.embedding(labels)
         *earlier, last = _grown(self.stages, images.shape[2])
         x = last(last.features(images, embedded))
@@ -131,12 +139,17 @@ class Critic(nn.Module):
         for stage in reversed(earlier):
             x = stage(x)
         x = leaky(self.last(append_deviation(x, groups)))
-        x = widen(leaky(self.summary(x.permute(0, 2, 3, 1).flatten(1))))
-        with torch.autocast(x.device.type, enabled=False):  # losses are differences of scores
-            scores: Tensor = self.score(x).squeeze(1)
-            if self.projection:
-                scores = scores + (x * embedded).sum(1) * x.shape[1] ** -0.5
+        return widen(leaky(self.summary(x.permute(0, 2, 3, 1).flatten(1))))
+
+    def scores(self, summary: Tensor, labels: Tensor) -> Tensor:
+        with torch.autocast(summary.device.type, enabled=False):  # losses subtract scores
+            scores: Tensor = self.score(summary).squeeze(1)
+            if self.conditioning == "projection":
+                scores = scores + self.logits(summary).gather(1, labels[:, None]).squeeze(1)
         return scores
+
+    def logits(self, summary: Tensor) -> Tensor:
+        return widen(F.linear(summary, self.embedding.weight) / math.sqrt(summary.shape[1]))
 
 
 def _grown(stages: nn.ModuleList, resolution: int) -> list[Any]:

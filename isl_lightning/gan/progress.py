@@ -8,7 +8,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from rich import progress
 from rich.console import Console
 
-from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.module import GanModule
 from isl_lightning.gan.schedule import Stage
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class StageProgress(Callback):
             self._bars.start()
 
     def on_train_batch_start(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
-        step = cast(ProgressiveGan, module).step
+        step = cast(GanModule, module).step
         if self._bars and (step.number == 0 or not self._bars.tasks):
             place = f"{self.stages.index(step.stage) + 1}/{len(self.stages)}"
             title = f"stage {place}, {step.stage.resolution} px"
@@ -48,7 +48,7 @@ class StageProgress(Callback):
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
         if not self._bars:
             return
-        step, task = cast(ProgressiveGan, module).step, self._bars.tasks[-1]
+        step, task = cast(GanModule, module).step, self._bars.tasks[-1]
         done = step.number + 1
         seconds_a_step = max(task.elapsed or 0, 1e-6) / (done - self._first_step)
         left = timedelta(seconds=round(seconds_a_step * (step.stage.steps - done)))

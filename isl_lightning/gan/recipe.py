@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from isl_lightning.gan.architecture import PerStage
 from isl_lightning.settings import Settings
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
@@ -14,7 +15,8 @@ class Recipe(Settings):
 
     learning_rate: PositiveFloat = 1e-3
     betas: tuple[Beta, Beta] = (0.0, 0.99)
-    penalty: NonNegativeFloat = 10.0
+    penalty: PerStage[NonNegativeFloat] = 10.0
     penalty_every: PositiveInt = 1
+    one_sided: bool = False
     drift: NonNegativeFloat = 1e-3
     average_images: NonNegativeInt = 0

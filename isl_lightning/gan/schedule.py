@@ -1,13 +1,13 @@
 """What is trained when. Time is counted in images shown to the critic, over all processes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from isl_lightning.errors import IslError
-from isl_lightning.gan.architecture import RESOLUTIONS
+from isl_lightning.gan.architecture import RESOLUTIONS, PerStage, at_stage
 from isl_lightning.settings import Settings
 
 
@@ -19,6 +19,7 @@ class Stage:
     steps: int
     fade_steps: int
     checkpoints: int
+    settle_steps: int = 0  # the last of `steps`
 
     @property
     def end(self) -> int:
@@ -42,6 +43,10 @@ class Step(NamedTuple):
         return self.number / self.stage.fade_steps if self.number < self.stage.fade_steps else 1.0
 
     @property
+    def is_settling(self) -> bool:
+        return self.number >= self.stage.steps - self.stage.settle_steps
+
+    @property
     def ends_stage(self) -> bool:
         return self.number + 1 == self.stage.steps
 
@@ -59,13 +64,21 @@ def steps_from(stages: tuple[Stage, ...], images_shown: int) -> Iterator[Step]:
         yield from (Step(stage, number) for number in range(done, stage.steps))
 
 
-class Schedule(Settings):
-    """`batch` and `length` are one number for all stages, or a list from 8 px up."""
+def last_stage_only(stages: tuple[Stage, ...]) -> Stage:
+    """For a GAN that does not grow: the images of all the stages, at the last one's size."""
+    last, checkpoints = stages[-1], sum(stage.checkpoints for stage in stages)
+    steps = last.end // last.batch
+    return replace(last, start=0, steps=steps, fade_steps=0, checkpoints=checkpoints)
 
-    batch: PositiveInt | tuple[PositiveInt, ...]
-    length: PositiveFloat | tuple[PositiveFloat, ...]
+
+class Schedule(Settings):
+    """Each field is explained in docs/training.md."""
+
+    batch: PerStage[PositiveInt]
+    length: PerStage[PositiveFloat]
     unit: Literal["epochs", "images", "steps"]
     fade: Annotated[float, Field(ge=0, le=1)] = 0.5
+    settle: NonNegativeFloat = 0
     checkpoints: PositiveInt = 1
     resolution: int | None = None
     max_resolution: int = RESOLUTIONS[-1]
@@ -79,22 +92,19 @@ class Schedule(Settings):
                 f"schedule.resolution={last} is not a stage; "
                 f"the model's are {', '.join(map(str, of_model))}"
             )
-        for name in ("batch", "length"):
-            values = getattr(self, name)
-            if isinstance(values, tuple) and len(values) <= RESOLUTIONS.index(last):
-                raise IslError(f"schedule.{name} needs an entry for each stage from 8 to {last} px")
         return of_model[: of_model.index(last) + 1]
 
     def stages(self, resolutions: tuple[int, ...], images_per_epoch: int) -> tuple[Stage, ...]:
         stages: list[Stage] = []
         for resolution in resolutions:
-            index = RESOLUTIONS.index(resolution)
-            batch = self.batch[index] if isinstance(self.batch, tuple) else self.batch
-            length = self.length[index] if isinstance(self.length, tuple) else self.length
+            batch, length = at_stage(self.batch, resolution), at_stage(self.length, resolution)
             unit = {"epochs": images_per_epoch, "images": 1, "steps": batch}[self.unit]
             steps = max(1, round(length * unit / batch))
             # The first stage has nothing to fade from, and every stage ends at alpha 1.
             fade_steps = min(round(steps * self.fade), steps - 1) if stages else 0
             start = stages[-1].end if stages else 0
-            stages.append(Stage(resolution, batch, start, steps, fade_steps, self.checkpoints))
+            extra = round(steps * self.settle) if resolution == resolutions[-1] else 0
+            stages.append(
+                Stage(resolution, batch, start, steps + extra, fade_steps, self.checkpoints, extra)
+            )
         return tuple(stages)

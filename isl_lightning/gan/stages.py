@@ -6,7 +6,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 
 from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.data.image_set import Request
-from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.module import GanModule
 from isl_lightning.gan.schedule import Stage, steps_from
 
 
@@ -24,17 +24,17 @@ class StageCallback(Callback):
     def on_fit_start(self, trainer: Trainer, module: LightningModule) -> None:
         rank, world = trainer.global_rank, trainer.world_size
         requests = (
-            Request(step.start + rank * share, share, step.stage.resolution)
+            Request(step.start + rank * share, share, step.stage.resolution, step.is_settling)
             for step in steps_from(self.stages, self.images_shown)
             for share in [step.stage.batch // world]
         )
-        self.data.follow(requests, cast(ProgressiveGan, module).seed)
+        self.data.follow(requests, cast(GanModule, module).seed)
 
     def on_train_batch_start(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
-        cast(ProgressiveGan, module).step = next(steps_from(self.stages, self.images_shown))
+        cast(GanModule, module).step = next(steps_from(self.stages, self.images_shown))
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
-        self.images_shown = cast(ProgressiveGan, module).step.end
+        self.images_shown = cast(GanModule, module).step.end
 
     def state_dict(self) -> dict[str, Any]:
         return {"images_shown": self.images_shown}

@@ -10,21 +10,14 @@ from pydantic import Field
 from torch import Tensor
 
 from isl_lightning import model_file
-from isl_lightning.data.images import Fit
-from isl_lightning.errors import IslError
+from isl_lightning.data.provenance import TrainingData
 from isl_lightning.gan.architecture import Architecture
 from isl_lightning.gan.networks import Generator
+from isl_lightning.ops.pixels import shrink
 from isl_lightning.settings import Settings
 
 KIND = "generator"
 PIXELS_AT_ONCE = 2**17  # in one batch: 32 images at 64 px
-
-
-class TrainingData(Settings):
-    name: str
-    synthetic: bool
-    fit: Fit
-    fingerprint: str  # of the training images
 
 
 class Description(Settings):
@@ -45,13 +38,11 @@ class TrainedGenerator:
     def load(cls, path: Path) -> Self:
         """Open a model file, or the one in a run folder."""
         description, weights = model_file.load(path, KIND)
-        try:
+        with model_file.checking(path):
             about = Description.model_validate(description)
             about.architecture.resolutions.index(about.resolution)
             network = Generator(about.architecture, len(about.classes), about.resolution)
             network.load_state_dict(weights)
-        except (ValueError, RuntimeError):
-            raise IslError(f"{path} is damaged: its weights do not fit its description") from None
         return cls(network.eval(), about)
 
     def save(self, path: Path) -> None:
@@ -63,8 +54,8 @@ class TrainedGenerator:
         return max(1, PIXELS_AT_ONCE // self.about.resolution**2)
 
     @torch.no_grad()
-    def draw(self, labels: Tensor, random: torch.Generator) -> Tensor:
-        """One uint8 image a label, on the CPU: (labels, 3, side, side)."""
+    def draw(self, labels: Tensor, random: torch.Generator, side: int | None = None) -> Tensor:
+        """One uint8 image a label, on the CPU: (labels, 3, side, side). `side` shrinks them."""
         device, size = self.network.stem.weight.device, self.about.architecture.latent_size
         images = []
         for batch in labels.split(self.batch_size):
@@ -73,7 +64,8 @@ class TrainedGenerator:
             drawn = self.network(
                 latents.to(device), batch.to(device), self.about.resolution, self.about.alpha
             )
-            images.append(((drawn + 1) * 127.5).round().byte().cpu())
+            pixels = ((drawn + 1) * 127.5).round().byte()
+            images.append(shrink(pixels, side or self.about.resolution).cpu())
         return torch.cat(images)
 
 

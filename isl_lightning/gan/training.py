@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from lightning.pytorch import Trainer
 
-from isl_lightning.checkpoints import AtomicCheckpointIO, read_checkpoint
+from isl_lightning.checkpoints import fit_options, read_checkpoint
 from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.errors import IslError
-from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.module import GanModule
 from isl_lightning.gan.monitor import Monitor
 from isl_lightning.gan.progress import StageProgress
-from isl_lightning.gan.schedule import Schedule
+from isl_lightning.gan.quick_score import QuickScore
+from isl_lightning.gan.schedule import Schedule, last_stage_only
 from isl_lightning.gan.snapshots import Snapshots
 from isl_lightning.gan.stages import StageCallback
-from isl_lightning.gan.trained import TrainingData
 from isl_lightning.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -24,30 +24,29 @@ class GanTraining:
     """Creating one reads the data and checks the settings. Nothing is written before `fit`."""
 
     def __init__(
-        self, gan: ProgressiveGan, data: ImageDataModule, schedule: Schedule, seed: int
+        self,
+        gan: GanModule,
+        data: ImageDataModule,
+        schedule: Schedule,
+        seed: int,
+        processes: int = 1,
     ) -> None:
         self.gan, self.data = gan, data
         resolutions = schedule.resolutions(gan.architecture.resolutions, data.resolution)
         last = resolutions[-1]
         data.load(last)
         self.stages = schedule.stages(resolutions, len(data.train))
-        about = TrainingData(
-            name=data.name,
-            synthetic=data.synthetic,
-            fit=data.fit,
-            fingerprint=data.train.fingerprint,
-        )
-        gan.build(data.classes, last, about, seed)
+        if not gan.progressive:
+            self.stages = (last_stage_only(self.stages),)
+        gan.build(data.classes, last, data.provenance, seed)
         for site in gan.architecture.attention:
             if site > last:
                 log.warning("Attention at %d px goes unused: training stops at %d px.", site, last)
-
-    def check_processes(self, count: int) -> None:
         for stage in self.stages:
-            if stage.batch % count:
+            if stage.batch % processes:
                 raise IslError(
                     f"the batch of {stage.batch} at {stage.resolution} px cannot be shared "
-                    f"equally by {count} processes; change schedule.batch"
+                    f"equally by {processes} processes; change schedule.batch"
                 )
 
     def fit(
@@ -61,14 +60,9 @@ class GanTraining:
         if shown:
             log.info("Resuming after %d of %d images.", shown, total)
         stages, monitor = StageCallback(self.stages, self.data), Monitor()
-        snapshots = Snapshots(folder, monitor, checkpoint_minutes)
+        snapshots = Snapshots(folder, monitor, QuickScore(self.data), checkpoint_minutes)
         trainer = make_trainer(
-            callbacks=[stages, monitor, StageProgress(self.stages), snapshots],
-            plugins=[AtomicCheckpointIO()],
-            max_epochs=1,
-            use_distributed_sampler=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
+            **fit_options(stages, monitor, StageProgress(self.stages), snapshots)
         )
         path = folder.checkpoint if shown else None
         trainer.fit(self.gan, datamodule=self.data, ckpt_path=path, weights_only=True)

@@ -7,7 +7,7 @@ from torch import Tensor
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 is native here. Where it is emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 

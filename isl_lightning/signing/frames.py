@@ -31,11 +31,7 @@ def picture(sign: Sign, frame: Image.Image, side: int) -> Image.Image:
 
 
 def captioned(sign: Sign, image: Image.Image) -> Image.Image:
-    if sign.kind == "pause":
-        return image
-    # The font is ASCII, and would draw every other character as the same box.
-    text = "".join(c if " " <= c <= "~" else f" U+{ord(c):04X} " for c in sign.text)
-    return drawing.caption(image, " ".join(text.split()))
+    return image if sign.kind == "pause" else drawing.caption(image, sign.text)
 
 
 def timeline(

@@ -17,7 +17,6 @@ from isl_lightning.signing.frames import blank
 from isl_lightning.signing.plan import Sign, Vocabulary
 
 MOST_CHARACTERS = 200_000
-SEEDS = range(2**32)
 
 
 @dataclass(frozen=True)
@@ -77,10 +76,7 @@ class Signer:
 
     def sign(self, text: str, seed: int = 0) -> SignedText:
         """Raises `IslError` when nothing in the text can be signed."""
-        if len(text) > MOST_CHARACTERS:
-            raise IslError(f"the text has {len(text)} characters; the limit is {MOST_CHARACTERS}")
-        if seed not in SEEDS:
-            raise IslError(f"the seed must be a whole number from 0 to {SEEDS[-1]}")
+        check_text(text, seed)
         signed = SignedText(tuple(self._vocabulary.plan(text)), seed, self.generator)
         if any(sign.is_drawn for sign in signed.signs):
             return signed
@@ -90,3 +86,10 @@ class Signer:
             f"nothing could be signed: no sign for {some_of(map(repr, signed.missing), 40)}; "
             f"this model knows {some_of(self.classes, 12)}"
         )
+
+
+def check_text(text: str, seed: int) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise IslError(f"the text has {len(text)} characters; the limit is {MOST_CHARACTERS}")
+    if not 0 <= seed < 2**32:
+        raise IslError(f"the seed must be a whole number from 0 to {2**32 - 1}")

@@ -1,5 +1,3 @@
-import csv
-import json
 import shutil
 
 import pytest
@@ -9,10 +7,21 @@ from filelock import FileLock
 from PIL import Image
 
 from isl_lightning import Signer
+from isl_lightning.evaluation.figures import read_curves
 from isl_lightning.gan import losses
 from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.quick_score import QuickScore
 from isl_lightning.gan.recipe import Recipe
-from tests.helpers import TINY, jpeg, make_classes, make_video, picture, training_state
+from tests.helpers import (
+    TINY,
+    jpeg,
+    make_classes,
+    make_video,
+    picture,
+    training_state,
+    wandb_history,
+    wandb_records,
+)
 
 SWEEP = ["-m", "experiment=attention_placement", "data=images", "schedule=smoke"]
 SMALL = ["model.architecture.max_channels=4", "model.architecture.attention_keys=4"]
@@ -39,13 +48,30 @@ def test_a_run_folder(finished_run):
 
 
 def test_logs_count_images_shown(finished_run):
-    rows = list(csv.DictReader((finished_run / "logs/version_0/metrics.csv").read_text().split()))
-    assert [(row["step"], row["resolution"]) for row in rows] == [
-        ("6", "8"),
-        ("12", "16"),
-        ("18", "32"),
-    ]
-    assert float(rows[-1]["attention/critic_16"]) != 0
+    curves = read_curves(finished_run / "logs")
+    assert curves["resolution"] == {6: 8, 12: 16, 18: 32}
+    assert curves["score/energy_distance"].keys() == {6, 12, 18}
+    assert curves["attention/critic_16"][18] != 0
+
+
+def test_the_best_checkpoint_is_the_last_stages_lowest_distance(isl, tiny, tmp_path, monkeypatch):
+    distances = iter([1, 1, 1, 5, 5, 5, 9, 7, 8])
+    monkeypatch.setattr(
+        QuickScore, "__call__", lambda *_: {"score/energy_distance": next(distances)}
+    )
+    isl(*tiny, "schedule.checkpoints=3", f"run_dir={tmp_path}")
+    best = Signer.load(tmp_path / "best.safetensors").generator
+    assert (best.about.resolution, best.about.images_shown) == (32, 16)
+    checkpoint = torch.load(tmp_path / "checkpoints" / "best.ckpt", weights_only=True)
+    assert torch.equal(checkpoint["state_dict"]["average.stem.weight"], best.network.stem.weight)
+
+
+def test_acgan_sees_as_many_images_all_at_the_last_size(isl, tiny, tmp_path):
+    isl(*tiny, "model=acgan", "model.architecture.attention=[]", f"run_dir={tmp_path}")
+    curves = read_curves(tmp_path / "logs")
+    assert curves["resolution"] == {6: 32, 12: 32, 18: 32}
+    assert curves["loss/class"][18] > 0
+    assert next(Signer.load(tmp_path).sign("a").frames()).size == (32, 32)
 
 
 def test_models_choose_their_schedule(isl):
@@ -133,7 +159,9 @@ def test_a_loss_that_is_not_finite_stops_the_run(isl, tiny, tmp_path, monkeypatc
     ],
 )
 def test_a_wrong_setting_gets_one_line_and_no_folder(isl, tiny, tmp_path, override, message):
-    assert message in isl(*tiny, override, f"run_dir={tmp_path / 'run'}", fails=True).error
+    result = isl(*tiny, override, f"run_dir={tmp_path / 'run'}", fails=True)
+    assert message in result.error
+    assert "error" not in result.err.lower()
     assert not (tmp_path / "run").exists()
 
 
@@ -185,34 +213,20 @@ def test_the_attention_sweep_finishes(isl, images, tmp_path, trainer):
     assert {model.resolution for model in models} == {128}
 
 
-def wandb_records(run_dir):
-    from wandb.proto.wandb_internal_pb2 import Record
-    from wandb.sdk.internal.datastore import DataStore
-
-    (path,) = run_dir.glob("logs/wandb/offline-run-*/*.wandb")
-    store = DataStore()
-    store.open_for_scan(str(path))
-    return [Record.FromString(data) for data in iter(store.scan_data, None)]
-
-
-def wandb_history(records):
-    rows = (record.history.item for record in records if record.HasField("history"))
-    return [{i.key or i.nested_key[0]: json.loads(i.value_json) for i in row} for row in rows]
-
-
 @pytest.mark.parametrize("trainer", [[], ["trainer=ddp", "trainer.devices=2"]], ids=["one", "ddp"])
 def test_wandb_gets_a_grouped_dashboard_against_images_shown(isl, tiny, tmp_path, trainer):
     isl(*tiny, "-m", "seed=0,1", "logger=wandb", *trainer, f"run_dir={tmp_path / 'study'}")
     runs = []
     for job in "01":
-        records = wandb_records(tmp_path / "study" / job)
+        records = wandb_records(tmp_path / "study" / job / "logs")
         runs.append(next(record.run for record in records if record.HasField("run")))
         axes = {(r.metric.glob_name, r.metric.step_metric) for r in records if r.metric.glob_name}
         assert axes == {("*", "images_shown")}
         history = wandb_history(records)
-        assert [row["images_shown"] for row in history] == [6, 6, 12, 12, 18, 18]
+        assert [row["images_shown"] for row in history] == [6] * 3 + [12] * 3 + [18] * 3
         wanted = {"loss/critic", "loss/generator", "loss/penalty", "alpha", "images_per_second"}
-        assert history[-2].keys() >= {*wanted, "attention/generator_16", "attention/critic_16"}
+        assert history[-3].keys() >= {*wanted, "attention/generator_16", "attention/critic_16"}
+        assert "score/energy_distance" in history[-2]
         assert "samples" in history[-1]
     assert [run.run_group for run in runs] == ["study", "study"]
     assert runs[0].run_id != runs[1].run_id
@@ -221,4 +235,4 @@ def test_wandb_gets_a_grouped_dashboard_against_images_shown(isl, tiny, tmp_path
 def test_wandb_is_closed_when_a_job_fails(isl, tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(losses, "generator_loss", lambda scores: scores.mean() * float("nan"))
     isl(*tiny, "logger=wandb", f"run_dir={tmp_path}", fails=True)
-    assert [r.exit.exit_code for r in wandb_records(tmp_path) if r.HasField("exit")] == [1]
+    assert [r.exit.exit_code for r in wandb_records(tmp_path / "logs") if r.HasField("exit")] == [1]

@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from isl_lightning.data import shards
 from isl_lightning.data.datamodules import GunjiDataModule, ImageDataModule, Isl165DataModule
@@ -147,6 +148,27 @@ def test_the_stream_shows_each_image_once_an_epoch(load, images):
     assert not torch.equal(first, second)
     assert torch.equal(labels.bincount(), 2 * train.labels.bincount())
     assert torch.equal(stream[Request(count - 2, 5, 8)][0], pixels[count - 2 : count + 3])
+
+
+def test_the_typical_images_are_a_classs_tightest_cluster(load, tmp_path):
+    root = make_classes(tmp_path / "root", ["a"], 20)
+    for number in range(5, 13):
+        Image.new("RGB", (32, 32), (number,) * 3).save(root / "a" / f"image_{number}.png")
+    pixels, _ = Stream(load(root, held_out=0).train, seed=0)[Request(0, 16, 8, typical=True)]
+    assert sorted(pixels[:, 0, 0, 0].tolist()) == sorted([*range(5, 13)] * 2)
+
+
+def test_labels_that_would_go_unused_are_refused(load, images, tmp_path):
+    (tmp_path / "labels.csv").write_text("0,a")
+    with pytest.raises(IslError, match="names and not numbers"):
+        load(images, labels=tmp_path / "labels.csv")
+
+
+def test_cached_pixels_that_do_not_fit_the_index_are_not_used(load, images, tmp_path):
+    expected = everything(load(images).train)
+    level = next((tmp_path / "cache").rglob("32.rgb"))
+    level.write_bytes(level.read_bytes()[32 * 32 * 3 :])
+    assert torch.equal(everything(load(images).train), expected)
 
 
 def test_gunji_refuses_other_data(load, images):

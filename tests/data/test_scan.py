@@ -54,6 +54,9 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     [
         (["0", "7"], {}, {"0", "7"}),
         (["0", "7"], {"numbered": True}, {"<0>", "<7>"}),
+        (["7", "25"], {}, {"<7>", "<25>"}),
+        (["7", "25", "A"], {}, {"7", "25", "a"}),
+        (["7", "25", "stray"], {"numbered": True}, {"<7>", "<25>", "stray"}),
         (["class_0", "Class_7"], {}, {"<0>", "<7>"}),
         (["0", "007"], {"labels": {0: "hello", 7: "3"}}, {"hello", "3"}),
         (["7", "A"], {"numbered": True, "labels": {7: "hello"}}, {"7", "a"}),

@@ -1,7 +1,8 @@
 """`isl` with a hook in every process, spawned ranks included.
 
 KILL_AT=N sends SIGKILL before the step that starts at N images, and KILL_AT=save half way through
-writing the second checkpoint. RECORD=DIR saves what each rank saw at each step.
+writing the second checkpoint. TERM_AT=N sends SIGTERM.
+RECORD=DIR saves what each rank saw at each step.
 """
 
 import io
@@ -12,9 +13,9 @@ from itertools import count
 import torch
 
 from isl_lightning.cli.main import main
-from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.module import GanModule
 
-training_step, save, saves = ProgressiveGan.training_step, torch.save, count(1)
+training_step, save, saves = GanModule.training_step, torch.save, count(1)
 
 
 def die():
@@ -24,6 +25,8 @@ def die():
 def watched_step(gan, batch, index):
     if os.environ.get("KILL_AT") == str(gan.step.start):
         die()
+    if os.environ.get("TERM_AT") == str(gan.step.start):
+        os.kill(os.getpid(), signal.SIGTERM)
     losses = training_step(gan, batch, index)
     if folder := os.environ.get("RECORD"):
         seen = {"pixels": batch[0], "latents": gan.noise(1)[0], "weights": gan.state_dict()}
@@ -32,7 +35,7 @@ def watched_step(gan, batch, index):
 
 
 def watched_save(content, file):
-    if os.environ.get("KILL_AT") == "save" and next(saves) == 2:
+    if os.environ.get("KILL_AT") == "save" and "last" in file.name and next(saves) == 2:
         save(content, whole := io.BytesIO())
         file.write(whole.getvalue()[: whole.tell() // 2])
         file.flush()
@@ -40,7 +43,7 @@ def watched_save(content, file):
     save(content, file)
 
 
-ProgressiveGan.training_step, torch.save = watched_step, watched_save
+GanModule.training_step, torch.save = watched_step, watched_save
 
 if __name__ == "__main__":
     main()

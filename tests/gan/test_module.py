@@ -5,11 +5,11 @@ import torch
 from lightning.pytorch import Trainer
 
 from experiments.benchmarks import plain
+from isl_lightning.data.provenance import TrainingData
 from isl_lightning.gan.architecture import Architecture
-from isl_lightning.gan.module import ProgressiveGan
+from isl_lightning.gan.progan import ProgressiveGan
 from isl_lightning.gan.recipe import Recipe
 from isl_lightning.gan.schedule import Stage, Step
-from isl_lightning.gan.trained import TrainingData
 
 SMALL = Architecture(channels=(16, 16, 8), latent_size=6, embedding_size=5, attention=(16, 32))
 LABELS = torch.tensor([0, 2, 1, 2])
@@ -97,6 +97,15 @@ def test_a_lazy_penalty_weighs_as_much_in_all():
 
     eager = penalty_term(0, 1)
     assert [penalty_term(n, 3) for n in range(4)] == pytest.approx([3 * eager, 0, 0, 3 * eager])
+
+
+def test_the_penalty_can_differ_by_stage():
+    real, mix = torch.zeros(4, 3, 16, 16), torch.full([4], 0.5)
+    off, on = (
+        build(16, 7, Recipe(penalty=p)).critic_losses(real, real, LABELS, mix)
+        for p in ([1, 0], [0, 2])
+    )
+    torch.testing.assert_close(on["loss/critic"], off["loss/critic"] + 2 * on["loss/penalty"])
 
 
 def test_the_exported_generator_is_the_average_when_there_is_one():

@@ -50,11 +50,18 @@ def test_a_run_that_ran_out_of_time_is_saved_and_resumes(isl, tiny, unbroken, tm
     assert_same_run(tmp_path, unbroken)
 
 
+def test_sigterm_saves_before_it_stops(isl, tiny, tmp_path):
+    arguments = [*tiny, *LONGER, f"run_dir={tmp_path}"]
+    stopped = spy(arguments, TERM_AT=20)
+    assert (stopped.returncode, "stopped by SIGTERM" in stopped.stderr) == (1, True)
+    assert "Resuming after 22 of 48" in isl(*arguments).err
+
+
 def test_ranks_share_weights_but_not_noise_or_data_also_after_a_resume(tiny, tmp_path):
     whole, broken = ([*tiny, *LONGER, *DDP, f"run_dir={tmp_path / name}"] for name in "ab")
     assert spy(whole).returncode == 0
     killed = spy(broken, KILL_AT=22, RECORD=tmp_path)
-    assert killed.stderr.splitlines()[-1].startswith("error: a training process")
+    assert killed.stderr.splitlines()[-1].startswith("error: training process")
     assert spy(broken, RECORD=tmp_path).returncode == 0
 
     assert_same_run(tmp_path / "a", tmp_path / "b")

@@ -44,8 +44,16 @@ def test_where_training_stops(schedule, of_data, last):
 def test_a_last_stage_that_cannot_be_reached_is_refused():
     with pytest.raises(IslError, match="1024 is not a stage"):
         named("paper", resolution=1024).resolutions(TO_512, 1024)
-    with pytest.raises(IslError, match=r"schedule\.batch needs an entry for each stage"):
-        named("paper", batch=[4, 4]).resolutions(TO_512, 32)
+
+
+def test_settling_is_added_to_the_last_stage_alone():
+    stages = named("smoke", settle=1).stages((8, 16), 1)
+    assert [step.is_settling for step in steps_from(stages, 0)] == [False] * 6 + [True] * 3
+
+
+def test_the_last_entry_of_a_list_holds_for_later_stages():
+    stages = named("paper", batch=[8, 4]).stages((8, 16, 32), 100)
+    assert [stage.batch for stage in stages] == [8, 4, 4]
 
 
 @given(st.tuples(*[st.integers(1, 9)] * 3), st.integers(1, 60), st.floats(0, 1), st.integers(1, 5))

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+SENTENCE := Hello, welcome to class 7
+DEMO := runs/demo-$(shell date +%Y-%m-%d_%H-%M-%S)
+
+.PHONY: demo eval test lint
+
+# Sign with the bundled model, train a new one for at most 5 minutes, and sign with that.
+demo: $(READY)
+	$(BIN)/isl sign "$(SENTENCE)" -o $(DEMO)/bundled.png
+	$(BIN)/isl train data=demo schedule=demo run_dir=$(DEMO) trainer.max_time=00:00:04:30
+	$(BIN)/isl sign "$(SENTENCE)" -o $(DEMO)/trained.png --model $(DEMO)
+
+# Score the latest run, or RUN=dir.
+eval: $(READY)
+	$(BIN)/isl eval $(if $(RUN),"run_dir='$(RUN)'")
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(READY): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable ".[dev,recognition]"
+	touch $@

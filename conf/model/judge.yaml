@@ -1,0 +1,14 @@
+# The InceptionV3 that reads signs back. docs/evaluation.md explains each key.
+_target_: isl_lightning.judge.module.JudgeModule
+recipe:
+  _target_: isl_lightning.judge.module.JudgeRecipe
+  weights: timm/inception_v3.tv_in1k
+  resolution: null
+  input_side: 160
+  views_per_class: 30
+  head_steps: 200
+  head_rate: 1e-3
+  weight_decay: 1.0
+  fine_tune_steps: 0
+  fine_tune_rate: 2e-5
+  fine_tune_batch: 16

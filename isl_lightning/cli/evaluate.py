@@ -1,0 +1,162 @@
+"""`isl eval`."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from filelock import FileLock
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from isl_lightning.cli.configs import checked, create, run_with_hydra
+from isl_lightning.cli.dashboard import naming, wandb_run
+from isl_lightning.cli.trainers import quiet_lightning
+from isl_lightning.data.datamodules import ImageDataModule
+from isl_lightning.data.labels import read_text
+from isl_lightning.errors import IslError
+from isl_lightning.evaluation import comparison
+from isl_lightning.evaluation.back_translation import PARAGRAPH
+from isl_lightning.evaluation.evaluation import COLUMNS, Evaluation
+from isl_lightning.evaluation.evaluator import Evaluator
+from isl_lightning.evaluation.report import REPORT, write_report
+from isl_lightning.evaluation.runs import Subject, find_runs, latest_run, subjects
+from isl_lightning.run_folder import RunFolder
+from isl_lightning.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# A run folder may come from anyone, so its config chooses among these and can name nothing else.
+DATA_TARGETS = (
+    "isl_lightning.data.datamodules.ImageDataModule",
+    "isl_lightning.data.datamodules.GunjiDataModule",
+    "isl_lightning.data.datamodules.Isl165DataModule",
+    "isl_lightning.signing.demo.DemoDataModule",
+)
+
+
+class _Options(Settings):
+    run_dir: Path | None
+    resolution: int | list[int] | None
+    checkpoint: Literal["last", "best"]
+    text: Path | None
+    seed: int
+
+
+def evaluate(arguments: Sequence[str]) -> None:
+    preset = ["metrics=full"] if torch.cuda.is_available() else []  # a later choice wins
+    run_with_hydra("eval", _job, [*preset, *arguments])
+
+
+def _job(config: dict[str, Any]) -> None:
+    quiet_lightning()
+    options = checked(_Options, config)
+    path = options.run_dir.expanduser() if options.run_dir else latest_run(Path("runs"))
+    runs = find_runs(path)
+    sweep = None if runs[0].path == path else path
+    wanted = [options.resolution] if isinstance(options.resolution, int) else options.resolution
+    work = [subjects(run, wanted, options.checkpoint == "best", bool(sweep)) for run in runs]
+    if not any(work):
+        raise IslError(f"no run in {path} has reached resolution={options.resolution}")
+    datasets = [_data(config["data"], run) for run in runs]
+    given_judge = config["judge"].pop("path")
+    evaluator = Evaluator(
+        create(config, "metrics"),
+        Path(str(given_judge)).expanduser() if given_judge else create(config, "judge"),
+        read_text((options.text or PARAGRAPH).expanduser()),
+        options.seed,
+        torch.device("cuda" if torch.cuda.is_available() else "cpu"),
+    )
+
+    names = comparison.model_names([run.read_config() for run in runs]) if sweep else [""]
+    entries = []
+    for name, data, todo in zip(names, datasets, work, strict=True):
+        for subject in todo:
+            log.info("Scoring %s", subject.model)
+            result = evaluator(subject.generator, data)
+            _report(result, subject, config, sweep)
+            entries.append(comparison.Entry.of(name, result))
+    if sweep:
+        synthetic = any(data.synthetic for data in datasets)
+        _compare(comparison.Comparison(entries), config, sweep, synthetic)
+
+
+def _data(given: dict[str, Any], run: RunFolder) -> ImageDataModule:
+    """The data that the command line chose, or else the run's own with any settings changed."""
+    given = {key: value for key, value in given.items() if value is not None}
+    if "_target_" not in given:
+        stored = run.read_config().get("data") if run.config.exists() else None
+        if not isinstance(stored, dict):
+            raise IslError(f"{run.path} does not say what data it is of; add data=gunji or another")
+        target = stored.pop("_target_", None)
+        if target not in DATA_TARGETS or "_target_" in repr(stored) or "${" in repr(stored):
+            raise IslError(f"{run.config} names a data set that is not ours; add data=NAME")
+        if not Path(str(stored.get("cache_dir"))).is_dir():  # the run may be from another machine
+            stored["cache_dir"] = None
+        given = {"_target_": target, **stored, **given}
+    data: ImageDataModule = create({"data": given}, "data")
+    return data
+
+
+def _report(
+    result: Evaluation, subject: Subject, config: dict[str, Any], sweep: Path | None
+) -> None:
+    run, folder = subject.run, subject.output
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        write_report(result, folder, f"Evaluation of {run.path.resolve().name}", run.logs)
+    _print(result.subject, COLUMNS, result.rows())
+    print(result.ceiling)
+    for warning in result.warnings:
+        log.warning("%s", warning)
+    log.info("Report: %s", folder / REPORT)
+    scores = {f"eval/{key}": score.value for key, score in result.scores.items()}
+    figures = scores | {"images_shown": result.generator.images_shown}
+    tables = {"scores": (COLUMNS, result.rows())}
+    _to_dashboard(config, folder, naming(run.path, sweep, result.data.synthetic), figures, tables)
+
+
+def _compare(
+    result: comparison.Comparison, config: dict[str, Any], sweep: Path, synthetic: bool
+) -> None:
+    folder, tables = sweep / "eval", result.tables()
+    result.write(folder, f"Comparison of {sweep.resolve().name}")
+    for table in tables:
+        _print(table.title, table.columns, table.text_rows())
+    log.info("Comparison: %s", folder / REPORT)
+    contents = {table.name: (table.columns, table.rows) for table in tables}
+    _to_dashboard(config, folder, naming(sweep, sweep, synthetic), {}, contents)
+
+
+def _print(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(*columns, title=Text(title), box=None, title_justify="left")
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*map(Text, row))  # as Text, or brackets would be read as markup
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def _to_dashboard(
+    config: dict[str, Any],
+    folder: Path,
+    names: dict[str, Any],
+    figures: dict[str, Any],
+    tables: dict[str, Any],
+) -> None:
+    if config["logger"]["wandb"] is None:
+        return
+    import wandb
+
+    with wandb_run(
+        config["logger"]["wandb"], folder, job_type="eval", config=config, **names
+    ) as run:
+        media: dict[str, Any] = {
+            name: wandb.Table(list(columns), [list(row) for row in rows])
+            for name, (columns, rows) in tables.items()
+        }
+        media["report"] = wandb.Html((folder / REPORT).read_text(encoding="utf-8"), inject=False)
+        run.log(figures | media)

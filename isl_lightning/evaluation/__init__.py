@@ -1,0 +1,1 @@
+"""Scoring a generator: back-translation, image metrics, memorisation, and the report."""

@@ -1,0 +1,56 @@
+"""`metrics.json` and the self-contained `report.html`."""
+
+import base64
+import io
+import json
+from pathlib import Path
+
+import jinja2
+from PIL import Image
+
+from isl_lightning.evaluation import figures
+from isl_lightning.evaluation.evaluation import COLUMNS, Evaluation
+from isl_lightning.evaluation.scores import number
+from isl_lightning.files import write
+
+REPORT = "report.html"
+
+
+def png(image: Image.Image) -> bytes:
+    image.save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
+
+
+def render(template: str, path: Path, **context: object) -> None:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("isl_lightning.evaluation"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    pages.filters["number"] = number
+    pages.filters["source"] = lambda i: f"data:image/png;base64,{base64.b64encode(png(i)).decode()}"
+    write(path, pages.get_template(template).render(context).encode())
+
+
+def write_report(result: Evaluation, folder: Path, title: str, logs: Path) -> None:
+    metrics = json.dumps(result.to_json(), indent=2, ensure_ascii=False, allow_nan=False)
+    write(folder / "metrics.json", f"{metrics}\n".encode())
+    pairs = {}
+    if result.neighbours:
+        pairs["Generated"] = figures.nearest_pairs(result.images, result.neighbours, result)
+    if result.held_out_neighbours:
+        pairs["Held-out"] = figures.nearest_pairs(
+            result.held_out, result.held_out_neighbours, result
+        )
+    render(
+        "run.html",
+        folder / REPORT,
+        title=title,
+        result=result,
+        columns=COLUMNS,
+        classes=zip(result.per_class().items(), figures.class_samples(result), strict=True),
+        curves=figures.training_curves(logs),
+        confusion=figures.confusion_matrix(result),
+        pairs=pairs,
+    )

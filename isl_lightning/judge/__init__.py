@@ -1,0 +1,1 @@
+"""The InceptionV3 classifier that reads signs back."""

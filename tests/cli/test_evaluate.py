@@ -1,0 +1,186 @@
+import csv
+import json
+import re
+import shutil
+import sys
+from urllib.error import URLError
+
+import huggingface_hub
+import pytest
+import torch
+import yaml
+
+from isl_lightning.data.memo import Memo
+from isl_lightning.judge.module import JudgeRecipe
+from tests.helpers import TINY, make_classes, wandb_history, wandb_records
+
+JUDGE = ["input_side=75", "views_per_class=4"]
+QUICK = [
+    *(f"judge.{setting}" for setting in JUDGE),
+    *("metrics=quick", "metrics.samples=4", "metrics.per_class=2", "metrics.dinov2_side=28"),
+]
+
+
+@pytest.fixture
+def evaluate(isl, tmp_path):
+    (text := tmp_path / "text.txt").write_bytes("\ufeffA bad\r\ncab, 0.".encode())
+    return lambda *more, **options: isl("eval", *QUICK, f"text={text}", *more, **options)
+
+
+@pytest.fixture
+def run(shapes_run, tmp_path):
+    return shutil.copytree(shapes_run, tmp_path / "runs" / "mine")
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def test_the_latest_run_gets_a_table_metrics_and_a_report(evaluate, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = evaluate()
+    assert "BLEU-4" in result.out
+    assert "held-out images of images right at 32 px: that is the ceiling" in result.out
+    assert "no sign for '0'" in result.err
+    found = metrics(run / "eval")
+    assert all(0 <= found[key] <= 1 for key in ("judge_accuracy", "cer"))
+    assert all(0 <= found[f"bleu{order}"] <= 100 for order in range(1, 5))
+    assert found["back_translation"]["signed"] == "a bad cab 0"
+    assert found["back_translation"]["read"].endswith(" \ufffd")
+    assert found["per_class"].keys() == set("abcd")
+    recorded = found["scores"]["fd_dinov2"]
+    assert (recorded["resolution"], recorded["seed"], recorded["generated_images"]) == (32, 0, 4)
+    assert "dinov2" in recorded["weights"]
+    assert "too few images" in recorded["note"]
+
+    page = (run / "eval" / "report.html").read_text()
+    assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
+    assert page.count("<img") == 4 + 1 + 2 + 1  # classes, confusion, neighbours, curves
+    assert "<del>0</del>" in page
+
+
+def test_a_second_evaluation_repeats_no_work_on_real_images(evaluate, run, monkeypatch):
+    evaluate(f"run_dir={run}")
+    first, file = metrics(run / "eval"), Memo.file
+    monkeypatch.setattr(Memo, "file", lambda memo, key, _: file(memo, key, pytest.fail))
+    evaluate(f"run_dir={run}")
+    assert metrics(run / "eval") == first
+    evaluate(f"run_dir={run}", "seed=1")
+    assert metrics(run / "eval")["nearest_distance"] != first["nearest_distance"]
+
+
+def test_an_earlier_stage_and_the_best_model_with_moved_data(evaluate, run, shapes, tmp_path):
+    moved = shutil.copytree(shapes, tmp_path / "moved")
+    evaluate(f"run_dir={run}", "resolution=16", f"data.root={moved}", "metrics.hands=false")
+    assert metrics(run / "eval" / "16px")["resolution"] == 16
+    result = evaluate(
+        f"run_dir={run}", "checkpoint=best", f"data.root={moved}", "metrics.hands=false"
+    )
+    assert "not exactly the images" not in result.err
+    assert sorted(path.name for path in (run / "eval").iterdir()) == ["16px", "best"]
+
+
+def test_a_model_file_alone_needs_to_be_told_its_data(evaluate, run, shapes):
+    (run / "config.yaml").unlink()
+    assert "add data=gunji or another" in evaluate(f"run_dir={run}", fails=True).error
+    assert (
+        "other classes"
+        in evaluate(f"run_dir={run}", "data=demo", "data.images_per_class=1", fails=True).error
+    )
+    evaluate(f"run_dir={run}", "data=images", f"data.root={shapes}", "metrics.hands=false")
+    assert metrics(run / "eval")["data"]["name"] == "images"
+
+
+def test_tiny_classes_with_odd_names_and_no_mediapipe(isl, evaluate, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mediapipe", None)
+    root = make_classes(tmp_path / "data", ["<script>$^$", "माँ"], 1)
+    isl("train", "data=images", f"data.root={root}", *TINY, f"run_dir={tmp_path / 'run'}")
+    assert ".[recognition]" in evaluate(f"run_dir={tmp_path / 'run'}").out
+    found = metrics(tmp_path / "run" / "eval")
+    assert [found[key] for key in ("bleu4", "judge_ceiling", "copies", "variety")] == [None] * 4
+    assert found["judge_accuracy"] is not None
+    assert "<script>" not in (tmp_path / "run" / "eval" / "report.html").read_text()
+
+
+def test_a_sweep_is_compared_also_on_the_dashboard(isl, evaluate, shapes, tmp_path):
+    sweep = tmp_path / "study"
+    small = [setting for setting in TINY if "attention" not in setting]
+    data = ["data=images", f"data.root={shapes}", f"run_dir={sweep}"]
+    isl("train", "-m", "model=acgan,progan", "schedule.resolution=16,32", *small, *data)
+    evaluate(f"run_dir={sweep}", "logger=wandb", "metrics.hands=false", "metrics.dinov2=null")
+
+    first, _, third = (
+        list(csv.DictReader((sweep / "eval" / f"table{n}.csv").read_text().splitlines()))
+        for n in (1, 2, 3)
+    )
+    assert [(row["Model"], row["px"]) for row in first] == [("acgan", "32"), ("progan", "32")]
+    assert float(first[1]["BLEU-1"]) == metrics(sweep / "3" / "eval")["bleu1"]
+    assert list(third[0]) == ["Model", "Data", "IS 16", "IS 32", "FID 16", "FID 32"]
+    assert (sweep / "eval" / "comparison.md").read_text().count("## Table") == 3
+    assert (sweep / "eval" / "samples.png").exists()
+    (logged,) = wandb_history(wandb_records(sweep / "eval"))
+    assert logged.keys() >= {"table1", "table2", "table3", "report"}
+    (logged,) = wandb_history(wandb_records(sweep / "3" / "eval"))
+    assert logged["eval/cer"] == metrics(sweep / "3" / "eval")["cer"]
+
+
+def test_a_given_judge_is_used_unless_it_has_other_classes(
+    isl, evaluate, run, shapes, finished_run
+):
+    judge, settings = run.with_name("judge"), [f"model.recipe.{setting}" for setting in JUDGE]
+    data = ["data=images", f"data.root={shapes}", f"run_dir={judge}"]
+    isl("train", "model=judge", *data, *settings, "model.recipe.resolution=16")
+    evaluate(f"run_dir={run}", f"judge.path={judge}", "metrics.hands=false")
+    assert metrics(run / "eval")["judge"]["resolution"] == 16
+    error = evaluate(f"run_dir={finished_run}", f"judge.path={judge}", fails=True).error
+    assert "other classes than the generator: it lacks thank you, and adds c, d" in error
+    assert "holds a judge" in evaluate(f"run_dir={judge}", fails=True).error
+
+
+def test_unreachable_weights_are_named_and_not_replaced(evaluate, run, tmp_path, monkeypatch):
+    def offline(*_, **__):
+        raise URLError("no route")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    for override, message in [
+        ("judge.weights=some/model", "cannot get the weights some/model"),
+        ("metrics.inception=some/model", "cannot get the weights some/model"),
+        ("metrics.standard=true", "give metrics.inception=PATH"),
+    ]:
+        assert message in evaluate(f"run_dir={run}", override, fails=True).error
+    assert not (run / "eval").exists()
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("resolution=64", "has no model at 64 px, only at 8, 16, 32"),
+        ("run_dir=nowhere", "nowhere is not the folder of a run"),
+        ("run_dir=null", "there is no generator's run in runs/"),
+        ("text=nothing.txt", "nothing.txt: No such file"),
+        ("metrics.dinov2_side=100", "multiple of 14"),
+    ],
+)
+def test_a_wrong_setting_gets_one_line(evaluate, run, monkeypatch, override, message):
+    monkeypatch.chdir(run)
+    assert message in evaluate(f"run_dir={run}", override, fails=True).error
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_stored_config_cannot_run_code(evaluate, run, tmp_path, nested):
+    config = yaml.safe_load((run / "config.yaml").read_text())
+    call = {"_target_": "os.mkdir", "path": str(tmp_path / "ran")}
+    config["data"] = {**config["data"], "root": call} if nested else call
+    (run / "config.yaml").write_text(yaml.safe_dump(config))
+    assert "not ours" in evaluate(f"run_dir={run}", fails=True).error
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_judges_configs_equal_the_python_defaults(isl):
+    trained = yaml.safe_load(isl("train", "model=judge", "data=demo", "--cfg", "job").out)
+    cached = yaml.safe_load(isl("eval", "--cfg", "job").out)
+    for settings in (trained["model"]["recipe"], cached["judge"]):
+        given = {key: value for key, value in settings.items() if key not in {"_target_", "path"}}
+        assert JudgeRecipe(**given) == JudgeRecipe()

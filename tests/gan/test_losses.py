@@ -1,0 +1,15 @@
+import pytest
+import torch
+
+from isl_lightning.gan.losses import gradient_penalty
+
+
+@pytest.mark.parametrize(
+    ("slope", "one_sided", "expected"),
+    [(3, False, 4), (3, True, 4), (0.5, False, 0.25), (0.5, True, 0)],
+)
+def test_the_penalty_of_a_linear_critic(slope, one_sided, expected):
+    real, fake = torch.ones(2, 3, 4, 4), torch.zeros(2, 3, 4, 4)
+    mix = torch.tensor([0.2, 0.7])
+    penalty = gradient_penalty(lambda x: slope * x[:, 0, 0, 0], real, fake, mix, one_sided)
+    assert penalty.item() == pytest.approx(expected)
