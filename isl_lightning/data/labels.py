@@ -8,8 +8,9 @@ from pathlib import Path
 from isl_lightning.data.names import class_name
 from isl_lightning.errors import IslError
 
-_NUMBER = r"(?:class[ _-]?)?([0-9]+)"
+_NUMBER = r"(?:class[ _-]?)?(\d+)"
 _ROW = re.compile(rf"""\s*["']?{_NUMBER}(?:\.0+|\.mp4)?["']?(?: *([,;\t:=|])| +)(.*)""", re.I)
+_TEXT_FIRST = re.compile(rf"""(.*?)([,;\t:=|]) *"?{_NUMBER}"?[,;\s]*$""", re.I)
 
 
 def class_number(name: str) -> int | None:
@@ -22,6 +23,9 @@ def read_labels(path: Path) -> dict[int, str]:
     """Class number -> text. A title and a header may come before the first row."""
     lines = read_text(path).splitlines()
     rows = [_ROW.match(line) for line in lines]
+    swapped = [_TEXT_FIRST.match(line) for line in lines]
+    if swapped.count(None) < rows.count(None):  # the numbers are in the second column
+        rows = [row and _ROW.match(f"{row[3]}{row[2]}{row[1]}") for row in swapped]
     # A title such as "165 signs" looks like a row too, but lacks the separator of the real ones.
     separator = statistics.mode([row[2] for row in reversed(rows) if row] or [None])
     labels: dict[int, str] = {}

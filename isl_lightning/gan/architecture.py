@@ -1,6 +1,6 @@
 """The shape of the two networks. The defaults are the published model's."""
 
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -11,7 +11,7 @@ RESOLUTIONS = (8, 16, 32, 64, 128, 256, 512, 1024)
 
 Number = TypeVar("Number", int, float)
 # One number for every stage, or a list from 8 px up whose last entry holds for any later stages.
-PerStage = Number | Annotated[tuple[Number, ...], Field(min_length=1)]
+PerStage: TypeAlias = Number | Annotated[tuple[Number, ...], Field(min_length=1)]
 
 
 def at_stage(values: PerStage[Number], resolution: int) -> Number:

@@ -18,6 +18,8 @@ def read(tmp_path, text, encoding="utf-8"):
         "My labels\n\nClass;Text\n0;7;\n;;\n1;good_morning;\n",
         "165 signs of ISL\nclass,text\n0,7\n1,good morning\n",
         '"0","7"\n"1","good morning"\n',
+        "text,class\n7,0\ngood morning,1\n",
+        "０,7\n１,good morning\n",
         "0\t7\n1\tgood  morning\n",
         "0 7\n1 good morning\n",
         "class_1: good morning\n# digits\nclass_0: 7\n",
