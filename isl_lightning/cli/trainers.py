@@ -25,6 +25,7 @@ def quiet_lightning() -> None:
     for message in (
         ".*does not have many workers",
         ".*LeafSpec",
+        "Be aware that when using `ckpt_path`",  # when trainer.max_time is dropped
         ".*in eval mode at the start",
         ".*but not used",
         ".*Grad strides",

@@ -1,6 +1,8 @@
 """One class's decoded frames on the disk: an index, and a file of raw pixels for each side."""
 
 import json
+import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -59,7 +61,8 @@ class Shard:
             with suppress(FileNotFoundError):
                 if level.stat().st_size != len(self.frames) * 3 * int(level.stem) ** 2:
                     level.unlink()
-        self.folder.touch()  # the least recently used shards are the first to go
+        # The least recently used shards are the first to go. The file system's own clock is coarse.
+        os.utime(self.folder, (time.time(),) * 2)
 
     def pixels(self, row: int, side: int) -> bytes:
         """A frame's RGB bytes. They are the same whether this side is cached or not."""

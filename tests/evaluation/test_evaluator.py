@@ -40,7 +40,7 @@ class Player(TrainedGenerator):
 @pytest.fixture(scope="module")
 def evaluator():
     preset = Preset(samples=60, per_class=10, dinov2=None, hands=False)
-    judge = JudgeRecipe(input_side=75, views_per_class=10)
+    judge = JudgeRecipe(input_side=75, views_per_class=40)
     evaluator = Evaluator(preset, judge, TEXT, 0, torch.device("cpu"))
     extractors = evaluator.image_metrics.extractors
     extractors[0] = replace(extractors[0], side=75)  # only to save time
