@@ -46,7 +46,7 @@ class ImageSet:
     def per_class(self, most: int) -> "ImageSet":
         """At most `most` images of each class, evenly spaced through its recording."""
         chosen = []
-        for indices in self._by_class():
+        for indices in self.by_class():
             count = min(most, len(indices))
             chosen += [indices[(2 * n + 1) * len(indices) // (2 * count)] for n in range(count)]
         return self.subset(chosen)
@@ -54,7 +54,7 @@ class ImageSet:
     def mixed(self) -> "ImageSet":
         """A fixed shuffle in which any stretch holds the classes in their true proportions."""
         random, places = np.random.default_rng(0), np.empty(len(self))
-        for indices in filter(None, self._by_class()):
+        for indices in filter(None, self.by_class()):
             places[indices] = (random.permutation(len(indices)) + 0.5) / len(indices)
         return self.subset(places.argsort(kind="stable").tolist())
 
@@ -62,7 +62,7 @@ class ImageSet:
     def typical(self) -> "ImageSet":
         """The tightest cluster of each class: one pose, held in one place."""
         chosen = []
-        for indices in filter(None, self._by_class()):
+        for indices in filter(None, self.by_class()):
             points = vectors(self.images(indices, 16))
             count = min(len(indices), max(FEWEST_TYPICAL, round(TYPICAL_SHARE * len(indices))))
             centres = points[:: max(1, len(points) // 500)]
@@ -72,7 +72,8 @@ class ImageSet:
             ]
         return self.subset(chosen)
 
-    def _by_class(self) -> list[list[int]]:
+    def by_class(self) -> list[list[int]]:
+        """The indices of each class's images."""
         return [(self.labels == n).nonzero()[:, 0].tolist() for n in range(len(self.classes))]
 
     @cached_property

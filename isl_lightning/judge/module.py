@@ -68,7 +68,7 @@ class JudgeModule(LightningModule):
 
         # Every class gets as many views; a small class repeats its images, changed each time.
         chosen = data.train.per_class(recipe.views_per_class)
-        own = [(chosen.labels == n).nonzero()[:, 0].numpy() for n in range(len(data.classes))]
+        own = chosen.by_class()
         views = chosen.subset(np.concatenate([np.resize(i, recipe.views_per_class) for i in own]))
 
         @torch.no_grad()
