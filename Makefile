@@ -26,5 +26,5 @@ lint: $(READY)
 
 $(READY): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable ".[dev,recognition]"
+	$(BIN)/pip install --editable ".[dev,recognition,search,speech]"
 	touch $@

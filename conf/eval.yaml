@@ -8,6 +8,7 @@ defaults:
 run_dir: null  # a run, or a folder of runs to compare; null is the latest in runs/
 resolution: null  # a stage, or a list of them; null is the last
 checkpoint: last  # or best
+part: test  # of a recogniser's data; val is for choosing settings
 text: null  # a UTF-8 file to read back; null is the built-in paragraph
 seed: 0
 

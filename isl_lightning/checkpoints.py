@@ -68,6 +68,14 @@ def fit_options(*callbacks: Callback) -> dict[str, Any]:
     }
 
 
+def check_data(stored: dict[str, Any], fingerprint: str) -> None:
+    if stored.get("fingerprint") != fingerprint:
+        raise IslError(
+            "the training data has changed since this run began; "
+            "restore it, or choose another run_dir"
+        )
+
+
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """A checkpoint of ours. Its tensors stay on the disk until they are used."""
     try:

@@ -31,7 +31,7 @@ class Weights:
         """`source` is a `.safetensors` file, or else the name of a model on the hub."""
         path = Path(source).expanduser()
         if path.suffix != ".safetensors":
-            path = _download(source)
+            path = download(source, "model.safetensors")
         return cls(source, path, digest(path.read_bytes()))
 
     def load_into(self, network: nn.Module) -> None:
@@ -47,11 +47,11 @@ class Weights:
         return f"{self.source} (sha256 {self.sha256})"
 
 
-def _download(repository: str) -> Path:
+def download(repository: str, name: str) -> Path:
+    """A file from the model hub."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    name = "model.safetensors"
     try:
         # A cached copy is used without asking the hub, so scores do not drift and work offline.
         cached = try_to_load_from_cache(repository, name)

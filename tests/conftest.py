@@ -5,7 +5,9 @@ import pytest
 from hypothesis import settings
 
 from isl_lightning.cli.main import main
+from isl_lightning.data.clip_file import write_samples
 from tests.helpers import REPOSITORY, TINY, make_classes, make_shapes
+from tests.puppets import QUICK, puppet_samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -92,3 +94,19 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the real data sets")
     return folder
+
+
+@pytest.fixture(scope="session")
+def puppets(tmp_path_factory):
+    """A landmark file of three signs by six signers."""
+    path = tmp_path_factory.mktemp("puppets") / "puppets.npz"
+    write_samples(path, puppet_samples())
+    return path
+
+
+@pytest.fixture(scope="session")
+def puppet_run(puppets, tmp_path_factory):
+    run_dir = tmp_path_factory.mktemp("puppet_run")
+    data = ["data=videos", f"data.root={puppets}"]
+    main(["train", *QUICK, *data, "model.recipe.steps=200", f"run_dir={run_dir}"])
+    return run_dir

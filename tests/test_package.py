@@ -7,7 +7,7 @@ import sys
 from tests.helpers import REPOSITORY, TINY
 
 # Imports point down this list.
-LAYERS = ["cli", "evaluation", "signing", "gan", "judge", "data", "ops", "bundled"]
+LAYERS = ["cli", "evaluation", "signing", "gan", "judge", "recognition", "data", "ops", "bundled"]
 
 
 def imports(path):

@@ -3,3 +3,4 @@
 from pathlib import Path
 
 GENERATOR = Path(__file__).parent / "generator.safetensors"
+RECOGNIZERS = {name: GENERATOR.with_stem(name) for name in ("words", "alphabet")}

@@ -1,5 +1,6 @@
 """The bridge from Hydra to typed arguments, with every wrong setting told in one line."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -15,25 +16,30 @@ from pydantic import ValidationError
 
 from isl_lightning.cli.messages import describe
 from isl_lightning.errors import IslError
+from isl_lightning.extras import how_to_install
 from isl_lightning.settings import Settings
 
 Checked = TypeVar("Checked", bound=Settings)
 
 
 def run_with_hydra(
-    name: str, job: Callable[[dict[str, Any]], None], arguments: Sequence[str]
+    name: str, job: Callable[[dict[str, Any]], float | None], arguments: Sequence[str]
 ) -> None:
-    """Compose `conf/<name>.yaml` with the arguments, and run the job once or as a sweep."""
+    """Compose `conf/<name>.yaml` with the arguments, and run the job once or as a sweep.
+
+    A job may return a loss, for a sweeper that searches.
+    """
     failures: list[str] = []
 
     @hydra.main("pkg://isl_lightning.conf", name, version_base="1.3")
-    def main(config: DictConfig) -> None:
+    def main(config: DictConfig) -> float | None:
         try:
             with _hydra_errors():
                 plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-            job(plain)
+            return job(plain)
         except (IslError, OSError) as error:  # the other jobs of a sweep go on
             failures.append(describe(error))
+            return math.inf
 
     # Hydra reads sys.argv itself, and without this variable it prints every error its own way.
     with (
@@ -58,6 +64,8 @@ def _hydra_errors() -> Iterator[None]:
     except MissingMandatoryValue as error:
         raise IslError(f"give a value for {error.full_key}: add {error.full_key}=...") from None
     except MissingConfigException as error:
+        if error.missing_cfg_file == "hydra/sweeper/optuna":
+            raise IslError(how_to_install("hydra-optuna-sweeper")) from None
         options = f"; the choices are {', '.join(error.options)}" if error.options else ""
         raise IslError(f"there is no config {error.missing_cfg_file}{options}") from None
     except (HydraException, OmegaConfBaseException) as error:
@@ -67,7 +75,7 @@ def _hydra_errors() -> Iterator[None]:
 def _hydra_message(error: Exception) -> str:
     first_line = str(error).partition("\n")[0]
     if first_line.startswith("You must specify 'data'"):
-        return "choose the data: add data=demo, data=gunji, data=isl165 or data=images"
+        return "choose the data: add data=demo, data=images, data=videos or another (see `--help`)"
     if first_line.startswith("Could not override"):
         return f"{first_line} There is no such setting; see `--help`"
     if override := getattr(error, "override", None):

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import torch
 from filelock import FileLock
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
+from isl_lightning import model_file
 from isl_lightning.cli.configs import checked, create, run_with_hydra
-from isl_lightning.cli.dashboard import naming, wandb_run
+from isl_lightning.cli.dashboard import naming
+from isl_lightning.cli.evaluate_recognizers import evaluate_recognizers
+from isl_lightning.cli.results import print_table, to_dashboard
 from isl_lightning.cli.trainers import quiet_lightning
-from isl_lightning.data.datamodules import ImageDataModule
+from isl_lightning.cli.trainings import Data, images_of
 from isl_lightning.data.labels import read_text
 from isl_lightning.errors import IslError
 from isl_lightning.evaluation import comparison
@@ -23,6 +23,8 @@ from isl_lightning.evaluation.evaluation import COLUMNS, Evaluation
 from isl_lightning.evaluation.evaluator import Evaluator
 from isl_lightning.evaluation.report import REPORT, write_report
 from isl_lightning.evaluation.runs import Subject, find_runs, latest_run, subjects
+from isl_lightning.evaluation.tables import Table
+from isl_lightning.recognition import classifier
 from isl_lightning.run_folder import RunFolder
 from isl_lightning.settings import Settings
 
@@ -34,6 +36,9 @@ DATA_TARGETS = (
     "isl_lightning.data.datamodules.GunjiDataModule",
     "isl_lightning.data.datamodules.Isl165DataModule",
     "isl_lightning.signing.demo.DemoDataModule",
+    "isl_lightning.data.video_modules.VideoDataModule",
+    "isl_lightning.data.include.Include50DataModule",
+    "isl_lightning.data.csltr.CsltrDataModule",
 )
 
 
@@ -41,6 +46,7 @@ class _Options(Settings):
     run_dir: Path | None
     resolution: int | list[int] | None
     checkpoint: Literal["last", "best"]
+    part: Literal["test", "val"]
     text: Path | None
     seed: int
 
@@ -56,11 +62,21 @@ def _job(config: dict[str, Any]) -> None:
     path = options.run_dir.expanduser() if options.run_dir else latest_run(Path("runs"))
     runs = find_runs(path)
     sweep = None if runs[0].path == path else path
+    if model_file.kind_of(runs[0].model) == classifier.KIND:
+        datasets = [_data(config["data"], run) for run in runs]
+        evaluate_recognizers(runs, datasets, options.part, config, sweep)
+    else:
+        _evaluate_generators(runs, options, config, sweep)
+
+
+def _evaluate_generators(
+    runs: Sequence[RunFolder], options: _Options, config: dict[str, Any], sweep: Path | None
+) -> None:
     wanted = [options.resolution] if isinstance(options.resolution, int) else options.resolution
     work = [subjects(run, wanted, options.checkpoint == "best", bool(sweep)) for run in runs]
     if not any(work):
-        raise IslError(f"no run in {path} has reached resolution={options.resolution}")
-    datasets = [_data(config["data"], run) for run in runs]
+        raise IslError(f"no run in {sweep} has reached resolution={options.resolution}")
+    datasets = [images_of(_data(config["data"], run)) for run in runs]
     given_judge = config["judge"].pop("path")
     evaluator = Evaluator(
         create(config, "metrics"),
@@ -83,7 +99,7 @@ def _job(config: dict[str, Any]) -> None:
         _compare(comparison.Comparison(entries), config, sweep, synthetic)
 
 
-def _data(given: dict[str, Any], run: RunFolder) -> ImageDataModule:
+def _data(given: dict[str, Any], run: RunFolder) -> Data:
     """The data that the command line chose, or else the run's own with any settings changed."""
     given = {key: value for key, value in given.items() if value is not None}
     if "_target_" not in given:
@@ -96,7 +112,7 @@ def _data(given: dict[str, Any], run: RunFolder) -> ImageDataModule:
         if not Path(str(stored.get("cache_dir"))).is_dir():  # the run may be from another machine
             stored["cache_dir"] = None
         given = {"_target_": target, **stored, **given}
-    data: ImageDataModule = create({"data": given}, "data")
+    data: Data = create({"data": given}, "data")
     return data
 
 
@@ -107,15 +123,14 @@ def _report(
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         write_report(result, folder, f"Evaluation of {run.path.resolve().name}", run.logs)
-    _print(result.subject, COLUMNS, result.rows())
+    print_table(table := Table("scores", result.subject, COLUMNS, result.rows()))
     print(result.ceiling)
     for warning in result.warnings:
         log.warning("%s", warning)
     log.info("Report: %s", folder / REPORT)
     scores = {f"eval/{key}": score.value for key, score in result.scores.items()}
     figures = scores | {"images_shown": result.generator.images_shown}
-    tables = {"scores": (COLUMNS, result.rows())}
-    _to_dashboard(config, folder, naming(run.path, sweep, result.data.synthetic), figures, tables)
+    to_dashboard(config, folder, naming(run.path, sweep, result.data.synthetic), figures, [table])
 
 
 def _compare(
@@ -124,39 +139,6 @@ def _compare(
     folder, tables = sweep / "eval", result.tables()
     result.write(folder, f"Comparison of {sweep.resolve().name}")
     for table in tables:
-        _print(table.title, table.columns, table.text_rows())
+        print_table(table)
     log.info("Comparison: %s", folder / REPORT)
-    contents = {table.name: (table.columns, table.rows) for table in tables}
-    _to_dashboard(config, folder, naming(sweep, sweep, synthetic), {}, contents)
-
-
-def _print(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(*columns, title=Text(title), box=None, title_justify="left")
-    for column in table.columns:
-        column.overflow = "fold"
-    for row in rows:
-        table.add_row(*map(Text, row))  # as Text, or brackets would be read as markup
-    console = Console()
-    (console if console.is_terminal else Console(width=200)).print(table)
-
-
-def _to_dashboard(
-    config: dict[str, Any],
-    folder: Path,
-    names: dict[str, Any],
-    figures: dict[str, Any],
-    tables: dict[str, Any],
-) -> None:
-    if config["logger"]["wandb"] is None:
-        return
-    import wandb
-
-    with wandb_run(
-        config["logger"]["wandb"], folder, job_type="eval", config=config, **names
-    ) as run:
-        media: dict[str, Any] = {
-            name: wandb.Table(list(columns), [list(row) for row in rows])
-            for name, (columns, rows) in tables.items()
-        }
-        media["report"] = wandb.Html((folder / REPORT).read_text(encoding="utf-8"), inject=False)
-        run.log(figures | media)
+    to_dashboard(config, folder, naming(sweep, sweep, synthetic), {}, tables)

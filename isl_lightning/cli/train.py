@@ -33,8 +33,11 @@ def train(arguments: Sequence[str]) -> None:
     run_with_hydra("train", _job, arguments)
 
 
-def _job(config: dict[str, Any]) -> None:
+def _job(config: dict[str, Any]) -> float | None:
+    """A recogniser's job gives its validation loss."""
+    from isl_lightning import model_file
     from isl_lightning.cli.ranks import port_for_ranks, run_ranks
+    from isl_lightning.recognition import classifier
 
     folder, sweep = _folder(config)
     _make_paths_absolute(config["data"])
@@ -47,6 +50,9 @@ def _job(config: dict[str, Any]) -> None:
         else:
             fit()
     log.info("Model: %s", folder.model)
+    if layout.is_global_zero and model_file.kind_of(folder.model) == classifier.KIND:
+        return classifier.Classifier.load(folder.model).about.calibration.loss
+    return None
 
 
 def _rank(config: dict[str, Any], folder: RunFolder, sweep: Path | None) -> None:
@@ -61,20 +67,14 @@ def _prepare(
     from lightning.pytorch.utilities.exceptions import SIGTERMException
 
     from isl_lightning.cli import trainers
-    from isl_lightning.gan.training import GanTraining
-    from isl_lightning.judge.module import JudgeModule
-    from isl_lightning.judge.training import JudgeTraining
+    from isl_lightning.cli.trainings import training_for
 
     trainers.quiet_lightning()
     run = checked(_Run, config)
     model, data = create(config, "model"), create(config, "data")
     layout = trainers.make_trainer(config["trainer"], logger=False)
     show_messages(log_level if layout.is_global_zero else logging.ERROR)
-    training = (
-        JudgeTraining(model, data, run.seed)
-        if isinstance(model, JudgeModule)
-        else GanTraining(model, data, create(config, "schedule"), run.seed, layout.world_size)
-    )
+    training = training_for(model, data, config, run.seed, layout.world_size)
 
     def fit() -> None:
         show_messages(logging.INFO if layout.is_global_zero else logging.ERROR)
@@ -108,5 +108,5 @@ def _make_paths_absolute(data: dict[str, Any]) -> None:
             return [absolute(item) for item in path]
         return None if path is None else str(Path(str(path)).expanduser().absolute())
 
-    for key in data.keys() & {"root", "labels", "cache_dir"}:
+    for key in data.keys() & {"root", "labels", "manifest", "cache_dir"}:
         data[key] = absolute(data[key])

@@ -13,6 +13,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, validate_call
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from isl_lightning.checkpoints import check_data
 from isl_lightning.data.cache import Survey, build_cache, survey
 from isl_lightning.data.image_set import ImageSet, Request, Stream
 from isl_lightning.data.images import Fit
@@ -20,6 +21,7 @@ from isl_lightning.data.labels import read_labels
 from isl_lightning.data.names import natural_order
 from isl_lightning.data.provenance import TrainingData
 from isl_lightning.data.scan import IMAGES, VIDEOS, Group, scan
+from isl_lightning.data.sources import Roots, check_roots, resolve_roots
 from isl_lightning.data.splits import split
 from isl_lightning.errors import IslError, some_of
 from isl_lightning.files import default_cache_dir
@@ -43,7 +45,7 @@ class ImageDataModule(LightningDataModule):
     @validate_call
     def __init__(
         self,
-        root: Path | Annotated[list[Path], Field(min_length=1)],
+        root: Roots,
         labels: Path | None = None,
         fit: Fit = "pad",
         held_out: Annotated[float, Field(ge=0, le=0.2)] = 0.1,
@@ -52,8 +54,7 @@ class ImageDataModule(LightningDataModule):
         workers: NonNegativeInt | None = None,
     ) -> None:
         super().__init__()
-        roots = root if isinstance(root, list) else [root]
-        self.roots = list(dict.fromkeys(path.expanduser().resolve() for path in roots))
+        self.roots = resolve_roots(root)
         self.labels = labels and labels.expanduser()
         self.fit, self.held_out, self.workers = fit, held_out, workers
         self.cache_dir = (cache_dir or default_cache_dir()).expanduser()
@@ -63,12 +64,7 @@ class ImageDataModule(LightningDataModule):
 
     @cached_property
     def groups(self) -> list[Group]:
-        for root in self.roots:
-            if not root.exists():
-                raise IslError(
-                    f"there is no data at {root}. {self.how_to_get}, "
-                    "and put it there or give data.root=PATH (a folder or a zip)"
-                )
+        check_roots(self.roots, self.how_to_get)
         labels = read_labels(self.labels) if self.labels else None
         groups = [
             g for root in self.roots for g in scan(root, self.suffixes, labels, self.numbered)
@@ -141,11 +137,7 @@ class ImageDataModule(LightningDataModule):
         return {"fingerprint": self.train.fingerprint}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        if state_dict != self.state_dict():
-            raise IslError(
-                "the training images have changed since this run began; "
-                "restore them, or choose another run_dir"
-            )
+        check_data(state_dict, self.train.fingerprint)
 
 
 class GunjiDataModule(ImageDataModule):

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
+from isl_lightning.data.scan import IMAGES
 from isl_lightning.data.sources import File
 
 Fit = Literal["pad", "crop"]
@@ -25,6 +26,25 @@ def read_image(file: File, side: int) -> Image.Image:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def reason(error: Exception) -> str:
+    """Why a file could not be decoded."""
+    if isinstance(error, UnidentifiedImageError):
+        return "it is not an image"
+    return getattr(error, "strerror", None) or str(error)
+
+
+def is_still(file: File) -> bool:
+    """By its content, whatever its name. An animated GIF is a video."""
+    with file.open() as stream:
+        try:
+            with Image.open(stream) as image:
+                return image.format != "MPEG" and not (
+                    image.format == "GIF" and getattr(image, "is_animated", False)
+                )
+        except Exception:  # what is wrong with it is told when it is decoded
+            return file.suffix in IMAGES
 
 
 def image_size(file: File) -> tuple[int, int]:

@@ -3,9 +3,11 @@
 import csv
 import re
 import statistics
+from io import TextIOWrapper
 from pathlib import Path
 
 from isl_lightning.data.names import class_name
+from isl_lightning.data.sources import File
 from isl_lightning.errors import IslError
 
 _NUMBER = r"(?:class[ _-]?)?(\d+)"
@@ -52,9 +54,12 @@ def read_labels(path: Path) -> dict[int, str]:
     return labels
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path | File) -> str:
     """A file that a user typed."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with TextIOWrapper(
+            path.open() if isinstance(path, File) else path.open("rb"), "utf-8-sig"
+        ) as text:
+            return text.read()
     except UnicodeDecodeError:
         raise IslError(f"{path} is not UTF-8 text; save it as UTF-8") from None

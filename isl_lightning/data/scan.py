@@ -40,7 +40,7 @@ def scan(
     numbered: bool = False,
 ) -> list[Group]:
     """The classes in a folder or a zip. `numbered` says that the data set numbers its classes."""
-    found = list(_classes(read_tree(root), root, suffixes, "train"))
+    found = list(class_folders(read_tree(root), root, suffixes))
     if not any(files for _, _, files, _ in found):
         raise IslError(
             f"{root} has no class folders with images in them, such as {root / 'hello' / '1.jpg'}"
@@ -78,8 +78,8 @@ def _recording_order(file: File) -> tuple[list[int | str], str]:
     return natural_order(file.name.lower()), file.name
 
 
-def _classes(
-    folder: Folder, where: Path, suffixes: frozenset[str], split: str
+def class_folders(
+    folder: Folder, where: Path, suffixes: frozenset[str], split: str = "train"
 ) -> Iterator[tuple[str, Path, list[File], str]]:
     """Yield each class's name, place, files and split."""
 
@@ -87,7 +87,9 @@ def _classes(
         return (file for file in folder.walk() if file.suffix in suffixes)
 
     def videos(folder: Folder) -> dict[str, File]:
-        return {n: file for n, file in folder.files.items() if file.suffix in suffixes & VIDEOS}
+        """Among images, a video beside the class folders is a class of its own."""
+        kinds = suffixes & VIDEOS if suffixes & IMAGES else frozenset()
+        return {name: file for name, file in folder.files.items() if file.suffix in kinds}
 
     def holds_classes(folder: Folder) -> bool:
         return bool(videos(folder)) or any(any(media(child)) for child in folder.folders.values())
@@ -97,13 +99,13 @@ def _classes(
     if filled and wrappers and not videos(folder) and all(map(holds_classes, filled.values())):
         for name, child in filled.items():
             inner = SPLIT_FOLDERS.get(name.lower(), split) if len(filled) > 1 else split
-            yield from _classes(child, where / name, suffixes, inner)
+            yield from class_folders(child, where / name, suffixes, inner)
         return
 
     for name, child in folder.folders.items():
         yield name, where / name, list(media(child)), split
-    for name, file in videos(folder).items():
+    for name, file in (own := videos(folder)).items():
         yield os.path.splitext(name)[0], where / name, [file], split
-    loose = [name for name, file in folder.files.items() if file.suffix in IMAGES]
+    loose = [n for n, f in folder.files.items() if f.suffix in suffixes and n not in own]
     if loose and filled:
         log.warning("Left out of %s, as they are in no class folder: %s", where, some_of(loose, 3))

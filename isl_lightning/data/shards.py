@@ -10,10 +10,10 @@ from threading import Event
 from typing import BinaryIO, NamedTuple
 
 from filelock import FileLock
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from isl_lightning.data import video
-from isl_lightning.data.images import PYRAMID_TOP, Fit, read_image, squares
+from isl_lightning.data.images import PYRAMID_TOP, Fit, read_image, reason, squares
 from isl_lightning.data.scan import VIDEOS, Group
 from isl_lightning.data.sources import File
 from isl_lightning.errors import IslError
@@ -79,7 +79,7 @@ class Shard:
                 read_image(file, side) if timestamp is None else video.read_frame(file, timestamp)
             )
         except Exception as error:
-            raise IslError(f"{file} can no longer be read: {_reason(error)}") from None
+            raise IslError(f"{file} can no longer be read: {reason(error)}") from None
         return squares(image, [side], self.fit)[side]
 
     def _decode(self, levels: dict[int, BinaryIO], stop: Event) -> None:
@@ -107,10 +107,4 @@ class Shard:
             else:
                 yield None, read_image(file, PYRAMID_TOP)
         except Exception as error:  # decoders raise errors of many kinds on damaged input
-            self.broken[str(file)] = _reason(error)
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, UnidentifiedImageError):
-        return "it is not an image"
-    return getattr(error, "strerror", None) or str(error)
+            self.broken[str(file)] = reason(error)

@@ -6,15 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Annotated, NamedTuple
+
+from pydantic import Field
 
 from isl_lightning.errors import IslError
+
+Roots = Path | Annotated[list[Path], Field(min_length=1)]
 
 
 class File(NamedTuple):
     root: Path
     name: str  # the path inside the root
     stamp: tuple[int, ...]  # changes whenever the content does
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        """A file that the user named."""
+        return cls(path.parent, path.name, _stamp(path.stat()))
 
     def open(self) -> IO[bytes]:
         if self.root.is_dir():
@@ -38,6 +47,20 @@ class Folder:
         yield from self.files.values()
         for folder in self.folders.values():
             yield from folder.walk()
+
+
+def resolve_roots(root: Roots) -> list[Path]:
+    roots = root if isinstance(root, list) else [root]
+    return list(dict.fromkeys(path.expanduser().resolve() for path in roots))
+
+
+def check_roots(roots: list[Path], how_to_get: str) -> None:
+    for root in roots:
+        if not root.exists():
+            raise IslError(
+                f"there is no data at {root}. {how_to_get}, "
+                "and put it there or give data.root=PATH (a folder or a zip)"
+            )
 
 
 def read_tree(root: Path) -> Folder:
@@ -78,9 +101,12 @@ def _read_folder(root: Path, prefix: str, ancestors: frozenset[Path]) -> Folder:
                 folder.folders[entry.name] = _read_folder(root, f"{name}/", ancestors | {here})
             else:  # a dangling link is listed too, to be named when it cannot be read
                 stat = entry.stat(follow_symlinks=entry.is_file())
-                stamp = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-                folder.files[entry.name] = File(root, name, stamp)
+                folder.files[entry.name] = File(root, name, _stamp(stat))
     return folder
+
+
+def _stamp(stat: os.stat_result) -> tuple[int, ...]:
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _archive(path: Path) -> zipfile.ZipFile:

@@ -42,6 +42,16 @@ def video_size(file: File) -> tuple[tuple[int, int], int]:
         return (stream.width, stream.height), math.ceil(frames / STRIDE)
 
 
+def is_cut_short(file: File) -> bool:
+    """Whether packets are missing. A trimmed phone clip also shows fewer frames than it counts."""
+    try:
+        with _open(file) as (container, stream):
+            whole = sum(p.size > 0 and not p.is_corrupt for p in container.demux(stream))
+            return whole < stream.frames
+    except (av.FFmpegError, ValueError):
+        return True
+
+
 @contextmanager
 def _open(file: File) -> Iterator[tuple[InputContainer, VideoStream]]:
     with file.open() as source, av.open(source, "r") as container:

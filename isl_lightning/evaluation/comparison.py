@@ -1,8 +1,5 @@
 """Several runs in the shape of the paper's Tables I to III and its Figure 5."""
 
-import csv
-import io
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +11,14 @@ from torch import Tensor
 from isl_lightning.evaluation import figures
 from isl_lightning.evaluation.evaluation import Evaluation
 from isl_lightning.evaluation.report import REPORT, png, render
-from isl_lightning.evaluation.scores import Score, number
+from isl_lightning.evaluation.scores import Score
+from isl_lightning.evaluation.tables import Cell, Table, write_tables
 from isl_lightning.files import write
 from isl_lightning.run_folder import flatten
 
 RESOLUTIONS = (32, 64, 128, 256)  # Table III's
 BLEU_RESOLUTION = 64  # Table I's
 SHOWN_CLASSES = 8
-Cell = str | int | float | None
 
 
 @dataclass(frozen=True)
@@ -58,30 +55,6 @@ class Entry:
 
     def score(self, name: str) -> Score:
         return self.scores.get(name) or self.scores[f"{name}_hub"]
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-
-    def text_rows(self) -> list[list[str]]:
-        return [[str(c) if isinstance(c, str | int) else number(c) for c in r] for r in self.rows]
-
-    def markdown(self) -> str:
-        rows = [self.columns, ["---"] * len(self.columns), *self.text_rows()]
-        escaped = ([re.sub(r"([\\|<>*_`\[\]&])", r"\\\1", cell) for cell in row] for row in rows)
-        return f"## {self.title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in escaped)
-
-    def csv(self) -> str:
-        def inert(cell: Cell) -> Cell:  # a spreadsheet would run such a text as a formula
-            return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell
-
-        rows = [map(inert, row) for row in (self.columns, *self.rows)]
-        csv.writer(content := io.StringIO()).writerows(rows)
-        return content.getvalue()
 
 
 def model_names(configs: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -162,9 +135,7 @@ class Comparison:
     def write(self, folder: Path, title: str) -> None:
         tables = self.tables()
         notes = [f"{e.model}, {e.resolution} px: {w}" for e in self.entries for w in e.warnings]
-        write(folder / "comparison.md", "\n".join(table.markdown() for table in tables).encode())
-        for table in tables:
-            write(folder / f"{table.name}.csv", table.csv().encode())
+        write_tables(folder, tables)
         first = self.last[0]
         alike = [entry for entry in self.last if entry.classes == first.classes]
         rows = [(f"{entry.model}, {entry.resolution} px", entry.fake) for entry in alike]

@@ -62,6 +62,11 @@ def confusion_matrix(result: Evaluation) -> Image.Image:
     classes = result.generator.classes
     count = len(classes)
     shares = multiclass_confusion_matrix(result.found, result.labels, max(2, count), "true")
+    return confusion(shares, classes, "asked of the generator", "read by the judge as")
+
+
+def confusion(shares: Tensor, classes: Sequence[str], rows: str, columns: str) -> Image.Image:
+    count = len(classes)
     inches = min(16, 3 + count / 7)
     figure = Figure((inches + 1, inches), layout="constrained")
     axes = figure.subplots()
@@ -70,7 +75,20 @@ def confusion_matrix(result: Evaluation) -> Image.Image:
     style: dict[str, Any] = {"fontsize": min(9, 900 / count), "parse_math": False}
     axes.set_xticks(range(count), names, rotation=90 * any(len(n) > 1 for n in names), **style)
     axes.set_yticks(range(count), names, **style)
-    axes.set(xlabel="read by the judge as", ylabel="asked of the generator")
+    axes.set(xlabel=columns, ylabel=rows)
+    return _render(figure)
+
+
+def reliability(confidence: Tensor, right: Tensor, bins: int) -> Image.Image:
+    figure = Figure((4.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="0.7")
+    places = (confidence * bins).long().clamp(max=bins - 1)
+    for inside in (places == place for place in places.unique()):
+        point = float(confidence[inside].mean()), float(right[inside].float().mean())
+        axes.plot(*point, "o", color="C0")
+        axes.annotate(str(int(inside.sum())), point, (4, -11), textcoords="offset points")
+    axes.set(xlabel="confidence", ylabel="share read right", xlim=(-0.05, 1.1), ylim=(-0.08, 1.05))
     return _render(figure)
 
 

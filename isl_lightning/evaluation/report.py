@@ -33,9 +33,13 @@ def render(template: str, path: Path, **context: object) -> None:
     write(path, pages.get_template(template).render(context).encode())
 
 
+def write_metrics(folder: Path, metrics: object) -> None:
+    text = json.dumps(metrics, indent=2, ensure_ascii=False, allow_nan=False)
+    write(folder / "metrics.json", f"{text}\n".encode())
+
+
 def write_report(result: Evaluation, folder: Path, title: str, logs: Path) -> None:
-    metrics = json.dumps(result.to_json(), indent=2, ensure_ascii=False, allow_nan=False)
-    write(folder / "metrics.json", f"{metrics}\n".encode())
+    write_metrics(folder, result.to_json())
     pairs = {}
     if result.neighbours:
         pairs["Generated"] = figures.nearest_pairs(result.images, result.neighbours, result)

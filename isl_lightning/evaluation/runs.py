@@ -11,9 +11,12 @@ from isl_lightning.errors import IslError, some_of
 from isl_lightning.evaluation.comparison import RESOLUTIONS
 from isl_lightning.gan import architecture
 from isl_lightning.gan.trained import KIND, TrainedGenerator
+from isl_lightning.recognition import classifier
 from isl_lightning.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
+
+KINDS = (KIND, classifier.KIND)
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,13 @@ class Subject:
 
 
 def latest_run(runs: Path) -> Path:
-    """The generator's run, or the sweep, that was written to last."""
+    """The generator's or recogniser's run, or the sweep, that was written to last."""
     models = [*runs.glob(f"*/{model_file.NAME}"), *runs.glob(f"*/*/{model_file.NAME}")]
     for model in sorted(models, key=lambda path: path.stat().st_mtime, reverse=True):
-        if model_file.kind_of(model) == KIND:
+        if model_file.kind_of(model) in KINDS:
             is_job = model.parent.with_name("multirun.yaml").exists()
             return model.parent.parent if is_job else model.parent
-    raise IslError(f"there is no generator's run in {runs}/; give run_dir=DIR, or run `make demo`")
+    raise IslError(f"there is no run to score in {runs}/; give run_dir=DIR, or run `make demo`")
 
 
 def find_runs(path: Path) -> list[RunFolder]:
@@ -43,11 +46,13 @@ def find_runs(path: Path) -> list[RunFolder]:
         return [RunFolder(path)]
     configs = sorted(path.glob("*/config.yaml"), key=lambda config: natural_order(str(config)))
     started = [RunFolder(config.parent) for config in configs]
-    runs = [run for run in started if run.model.exists() and model_file.kind_of(run.model) == KIND]
-    if not runs:
-        raise IslError(f"{path} is not the folder of a run or a sweep with a trained generator")
+    kinds = {run: model_file.kind_of(run.model) for run in started if run.model.exists()}
+    kind = next((kind for kind in KINDS if kind in kinds.values()), None)
+    if kind is None:
+        raise IslError(f"{path} is not the folder of a run or a sweep with a model to score")
+    runs = [run for run in kinds if kinds[run] == kind]
     if others := [run.path for run in started if run not in runs]:
-        log.warning("Left out, as they hold no generator: %s", some_of(others))
+        log.warning("Left out, as they hold no %s: %s", kind, some_of(others))
     return runs
 
 

@@ -1,12 +1,12 @@
 """`model=judge`: the LightningModule that adapts InceptionV3 to a data set's classes."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from lightning.pytorch import LightningModule
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
@@ -17,6 +17,7 @@ from isl_lightning.judge.network import Description, InputSide, Judge
 from isl_lightning.pretrained import INCEPTION, Weights
 from isl_lightning.progress import track
 from isl_lightning.settings import Settings
+from isl_lightning.stepped import SteppedModule
 
 LARGEST_DEFAULT_RESOLUTION = 256
 
@@ -36,18 +37,14 @@ class JudgeRecipe(Settings):
     fine_tune_batch: PositiveInt = 16
 
 
-class JudgeModule(LightningModule):
+class JudgeModule(SteppedModule):
     """Fits the head on cached features, then optionally fine-tunes all layers on the images."""
 
     def __init__(self, recipe: JudgeRecipe) -> None:
         super().__init__()
         self.recipe = recipe
-        self.done_steps = 0  # before this `fit`
+        self.steps = recipe.head_steps + recipe.fine_tune_steps
         self.weights = Weights.find(recipe.weights)
-
-    @property
-    def steps(self) -> int:
-        return self.recipe.head_steps + self.recipe.fine_tune_steps
 
     def resolution_for(self, data: ImageDataModule) -> int:
         return self.recipe.resolution or min(data.resolution, LARGEST_DEFAULT_RESOLUTION)
@@ -89,9 +86,8 @@ class JudgeModule(LightningModule):
 
     def train_dataloader(self) -> Iterator[tuple[Tensor, Tensor]]:
         """The batches that are left. Each is a function of the seed, the rank and its step."""
-        recipe, left = self.recipe, range(self.done_steps, self.steps)
-        shown = track(left, "Training the judge", len(left), size=lambda _: 1)
-        for step in shown if self.global_rank == 0 else left:
+        recipe = self.recipe
+        for step in self.steps_left("Training the judge"):
             if step < recipe.head_steps:
                 yield self.features, self.labels
                 continue
@@ -123,5 +119,5 @@ class JudgeModule(LightningModule):
         ]
         return torch.optim.AdamW(groups, recipe.head_rate)
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["data"] = {"fingerprint": self.images.fingerprint}
+    def export(self, path: Path) -> None:
+        self.judge.save(path)

@@ -2,37 +2,23 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import cast
 
 import torch
-from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch import Trainer
 
-from isl_lightning.checkpoints import TimedCheckpoint, fit_options, read_checkpoint
+from isl_lightning.checkpoints import fit_options
 from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.data.memo import Memo
 from isl_lightning.judge.module import JudgeModule, JudgeRecipe
 from isl_lightning.judge.network import Judge
 from isl_lightning.run_folder import RunFolder
+from isl_lightning.stepped import fit_steps
 
 log = logging.getLogger(__name__)
 
 MOST_CHECKED = 40  # held-out images a class
-
-
-class _Snapshots(TimedCheckpoint):
-    def __init__(self, folder: RunFolder, minutes: float) -> None:
-        super().__init__(minutes)
-        self.folder = folder
-
-    def is_scheduled(self, trainer: Trainer, module: LightningModule) -> bool:
-        return trainer.global_step == cast(JudgeModule, module).steps
-
-    def save(self, trainer: Trainer, module: LightningModule) -> None:
-        if trainer.is_global_zero:
-            cast(JudgeModule, module).judge.save(self.folder.model)
-            log.info("Saved after %d of %d steps.", trainer.global_step, module.steps)
-        trainer.save_checkpoint(self.folder.checkpoint, weights_only=False)
 
 
 class JudgeTraining:
@@ -41,25 +27,16 @@ class JudgeTraining:
     def __init__(self, module: JudgeModule, data: ImageDataModule, seed: int) -> None:
         self.module, self.data, self.seed = module, data, seed
         data.load(module.resolution_for(data))
+        module.fingerprint = data.train.fingerprint
 
     def fit(
         self, folder: RunFolder, make_trainer: Callable[..., Trainer], checkpoint_minutes: float = 5
     ) -> None:
         """Train, from the folder's checkpoint if it has one, and report on held-out images."""
-        data, module = self.data, self.module
-        path = folder.checkpoint if folder.checkpoint.exists() else None
-        if path:
-            checkpoint = read_checkpoint(path)
-            data.load_state_dict(checkpoint.get("data", {}))
-            module.done_steps = checkpoint["global_step"]
-            del checkpoint  # its file is mapped, and is about to be replaced
-        trainer = make_trainer(**fit_options(_Snapshots(folder, checkpoint_minutes)))
-        device = trainer.strategy.root_device
-        if module.done_steps < module.steps:
-            module.build(data, self.seed, device)
-            trainer.fit(module, ckpt_path=path, weights_only=True)
+        build = partial(self.module.build, self.data, self.seed)
+        trainer = fit_steps(self.module, folder, make_trainer, checkpoint_minutes, build)
         if trainer.is_global_zero:
-            self._report(Judge.load(folder.model).to(device))
+            self._report(Judge.load(folder.model).to(trainer.strategy.root_device))
 
     def _report(self, judge: Judge) -> None:
         for name, split in (("validation", self.data.val), ("test", self.data.test)):

@@ -115,7 +115,7 @@ def test_changed_images_cannot_resume_a_run(isl, tmp_path):
     arguments = ["train", "data=images", f"data.root={root}", *TINY, f"run_dir={tmp_path / 'run'}"]
     isl(*arguments)
     picture(99).save(root / "a" / "image_0.png")
-    assert "images have changed" in isl(*arguments, fails=True).error
+    assert "data has changed" in isl(*arguments, fails=True).error
 
 
 @pytest.mark.parametrize("with_config", [True, False])

@@ -1,0 +1,12 @@
+# Your own class folders of clips. docs/video-data.md explains each key.
+_target_: isl_lightning.data.video_modules.VideoDataModule
+root: ???  # a folder, a zip or a landmark file, or a list of them
+manifest: null
+split: auto
+fold: 0
+folds: 5
+signs: null
+fps: null
+aspect: null
+cache_dir: null
+workers: null

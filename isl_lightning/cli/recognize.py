@@ -1,0 +1,99 @@
+"""`isl recognize`."""
+
+import json
+import logging
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from isl_lightning.cli.window import open_window
+from isl_lightning.errors import IslError
+from isl_lightning.native_logs import without_native_logs
+from isl_lightning.recognition.answers import Answer, RecognizedSign, Refusal
+from isl_lightning.recognition.overlay import overlay
+from isl_lightning.recognition.recognizer import Recognizer
+from isl_lightning.recognition.speech import Speaker, Voice
+
+log = logging.getLogger(__name__)
+
+GUESS_INTERVAL = 0.25  # seconds
+NOTE_SHOWN = 2.5  # seconds for which the window keeps a refusal
+WORDS_SHOWN = 8
+
+
+def recognize(options: Namespace) -> None:
+    if options.wav and options.wav.suffix.lower() != ".wav":
+        raise IslError(f"cannot write {options.wav}: the name must end in .wav")
+    recognizer = Recognizer.load(options.model)
+    with without_native_logs(), ExitStack() as stack:
+        voice = Voice(options.voice) if options.speak or options.wav else None
+        speaker = stack.enter_context(Speaker(voice)) if voice and options.speak else None
+
+        def announce(answer: Answer) -> None:
+            when = f"{answer.start:.2f} to {answer.end:.2f} s: " if answer.end else ""
+            if isinstance(answer, Refusal):
+                log.info("%s%s", when, answer.reason)
+                return
+            if not options.json:
+                print(f"{when}{_describe(answer)}", flush=True)
+            if speaker:
+                speaker.say(answer.label)
+
+        if options.camera is None:
+            answers = recognizer.read(options.input)
+            for answer in answers:
+                announce(answer)
+        else:
+            answers = _watch(recognizer, options.camera, announce)
+        signs = [answer for answer in answers if isinstance(answer, RecognizedSign)]
+        if not answers:
+            log.info("No sign.")
+        if options.json:
+            print(json.dumps({"signs": [asdict(sign) for sign in signs]}))
+        if voice and options.wav:
+            voice.save(options.wav, [sign.label for sign in signs])
+            log.info("Wrote %s", options.wav)
+
+
+def _watch(
+    recognizer: Recognizer, camera: int | Path, announce: Callable[[Answer], None]
+) -> list[Answer]:
+    answers: list[Answer] = []
+    guess, due = None, 0.0
+    with (
+        suppress(KeyboardInterrupt),  # the way to stop without a window
+        open_window() as window,
+        closing(recognizer.watch(camera)) as moments,
+    ):
+        for number, (frame, seen, answer, stream) in enumerate(moments):
+            answers = stream.answers
+            if not number:
+                log.info("Watching. %s stops.", "q" if window else "There is no display. Ctrl-C")
+            if answer:
+                announce(answer)
+            if window:
+                if frame.time >= due or answer:
+                    guess, due = stream.guess(), frame.time + GUESS_INTERVAL
+                lines = _lines(guess, answers, frame.time)
+                if not window.show(overlay(frame.pixels, seen.points, lines)):
+                    break
+    return answers
+
+
+def _lines(guess: Answer | None, answers: Sequence[Answer], now: float) -> list[str]:
+    if not guess and answers and now - answers[-1].end < NOTE_SHOWN:
+        status = _describe(answers[-1])
+    else:
+        status = (
+            f"maybe {_describe(guess)}" if isinstance(guess, RecognizedSign) else _describe(guess)
+        )
+    labels = [answer.label for answer in answers if isinstance(answer, RecognizedSign)]
+    return [status, "> " + " ".join(labels[-WORDS_SHOWN:])]
+
+
+def _describe(answer: Answer | None) -> str:
+    if isinstance(answer, RecognizedSign):  # rounded down, as it is never certain
+        return f"{answer.label} ({min(99, int(100 * answer.confidence))}%)"
+    return answer.reason if answer else "no sign"

@@ -1,0 +1,80 @@
+"""What a recogniser trains on: labelled landmarks in three splits."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from isl_lightning.data.capture import Pixels
+from isl_lightning.data.clips import Clip, Sample
+from isl_lightning.data.datamodules import ImageDataModule
+from isl_lightning.data.extraction import Still, extract
+from isl_lightning.data.image_set import ImageSet
+from isl_lightning.data.names import natural_order
+from isl_lightning.errors import IslError, some_of
+from isl_lightning.files import digest
+
+log = logging.getLogger(__name__)
+
+LARGEST_STILL = 512
+
+
+@dataclass(frozen=True)
+class ClipSplits:
+    name: str
+    split: str  # how the clips were held out, in words
+    synthetic: bool
+    train: Sequence[Sample]
+    val: Sequence[Sample]
+    test: Sequence[Sample]
+    unknown: Sequence[Sample] = ()  # of classes that are left out of training
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        labels = {sample.label for sample in [*self.train, *self.val, *self.test]}
+        return tuple(sorted(sorted(labels), key=natural_order))
+
+    @property
+    def fingerprint(self) -> str:
+        return digest("".join(sample.label + sample.clip.digest for sample in self.train))
+
+    def check(self) -> None:
+        """Refuse classes that cannot be learnt, and describe the rest."""
+        counts = Counter(sample.label for sample in self.train)
+        if absent := [label for label in self.classes if not counts[label]]:
+            raise IslError(
+                f"no training clips are left for {some_of(absent)} ({self.split}); "
+                "record them from another signer, or use data.split=random"
+            )
+        log.info(
+            "Data: %s, %d classes; %d training, %d validation and %d test clips (%s).",
+            *(self.name, len(counts), len(self.train), len(self.val), len(self.test), self.split),
+        )
+
+
+def still_splits(data: ImageDataModule) -> ClipSplits:
+    """A data set of images as clips of one frame, in its own held-out blocks."""
+    side = min(data.resolution, LARGEST_STILL)
+    data.load(side)
+
+    def samples(images: ImageSet) -> list[Sample]:
+        def pixels(index: int) -> Pixels:
+            return images.images([index], side)[0].permute(1, 2, 0).numpy()
+
+        frames = [
+            (images.shards[n].group, images.shards[n].frames[row]) for n, row in images.members
+        ]
+        stills = [
+            Still(f"{frame.digest} {side}", partial(pixels, index))
+            for index, (_, frame) in enumerate(frames)
+        ]
+        clips = extract(stills, data.cache_dir, data.workers)
+        return [
+            Sample(clip, group.text, group.files[frame.file].name)
+            for clip, (group, frame) in zip(clips, frames, strict=True)
+            if isinstance(clip, Clip)
+        ]
+
+    parts = map(samples, (data.train, data.val, data.test))
+    return ClipSplits(data.name, "held-out blocks of frames", data.synthetic, *parts)

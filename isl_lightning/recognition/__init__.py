@@ -1,0 +1,1 @@
+"""Sign to text: from landmarks to labels, and from labels to speech."""

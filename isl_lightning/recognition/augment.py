@@ -1,0 +1,78 @@
+"""Other ways in which a sign might have been made and filmed.
+
+All of it draws on torch's global generator, which the training step seeds.
+"""
+
+import torch
+from torch import Tensor
+
+from isl_lightning.data.clips import HAND_POINTS
+from isl_lightning.recognition.activity import REST_LINE
+from isl_lightning.recognition.features import hide_below, mirrored
+from isl_lightning.recognition.skeletons import ELBOW, WRIST
+from isl_lightning.recognition.view import View
+
+
+def retime(skeletons: Tensor, frames: int) -> Tensor:
+    """Start late, end early, and hurry some parts."""
+    count = len(skeletons)
+    pace = torch.nn.functional.interpolate(
+        _uniform(0.8, count, 1, 4).exp(), frames, mode="linear", align_corners=True
+    )[:, 0].cumsum(1)
+    progress = (pace - pace[:, :1]) / (pace[:, -1:] - pace[:, :1]).clamp(min=1e-6)
+    start, end = 0.25 * torch.rand(2, count, 1) ** 2
+    chosen = (start + progress * (1 - start - end)) * (skeletons.shape[1] - 1)
+    return skeletons[torch.arange(count)[:, None], chosen.round().long()]
+
+
+def vary(skeletons: Tensor, view: View, strength: float) -> Tensor:
+    """Another signer, another camera, and a detector that trembles and loses hands."""
+    count, frames = skeletons.shape[:2]
+    x = torch.where(_chance(0.5, count, 1, 1, 1, 1), mirrored(skeletons), skeletons)
+    if not view.body:  # nothing then says which hand is which
+        x = torch.where(_chance(0.5, count, 1, 1, 1, 1), x.flip(2), x)
+
+    hands, arms = x[..., :HAND_POINTS, :], x[..., HAND_POINTS:, :]
+    wrists = hands[..., :1, :]
+    turn = torch.linalg.matrix_exp(_skew(0.3 * strength, view.depth, count, 1, 2))
+    shape = (hands - wrists) @ (turn * (1 + _uniform(0.2 * strength, count, 1, 1, 1, 1)))
+    fingers = 1 + _uniform(0.1 * strength, count, 1, 1, 5, 1).repeat_interleave(4, 3)
+    shape[..., 1:, :] *= fingers
+    if view.body:  # hands that are held out to a near camera look larger
+        shape *= 1 + 0.7 * torch.rand(count, 1, 1, 1, 1) ** 3
+    shape += 0.008 * strength * torch.randn(count, 1, 2, HAND_POINTS, 3)
+    x = torch.cat([wrists + shape, arms], 3)
+
+    flat = torch.tensor([1, 1, 0])
+    shift = _uniform(0.12 * strength, count, 1, 1, 1, 3) + _uniform(
+        0.05 * strength, count, 1, 2, 1, 3
+    )
+    if view.body:  # a hand that is not signing may lie on a desk
+        idle = x[..., WRIST, 1].nan_to_num(9).amin(1) > REST_LINE
+        shift[:, 0, :, 0, 1] -= idle * _chance(0.25, count, 1) * torch.rand(count, 1)
+    x[..., :ELBOW, :] += shift * flat
+    stretch = torch.eye(3) * (1 + _uniform(0.15 * strength, count, 1, 1, 1, 1))
+    stretch[..., :2, :2] += _uniform(0.12 * strength, count, 1, 1, 2, 2)
+    x = x @ stretch
+    x += 0.008 * strength * torch.rand(count, 1, 1, 1, 1) * torch.randn_like(x)
+
+    if not view.stills:
+        away = (torch.linspace(0, 1, frames)[:, None] - torch.rand(count, 1, 2)).abs()
+        lost = away < 0.4 * strength * _uniform(1, count, 1, 2)
+        x[..., :HAND_POINTS, :].masked_fill_(lost[..., None, None], torch.nan)
+    return hide_below(x, REST_LINE + _uniform(0.4, count, 1, 1, 1)) if view.body else x
+
+
+def _skew(reach: float, in_depth: bool, *shape: int) -> Tensor:
+    """The exponential of a skew-symmetric matrix is a rotation."""
+    upper = _uniform(reach, *shape, 3, 3).triu(1)
+    upper[..., 2] *= in_depth
+    return upper - upper.mT
+
+
+def _uniform(reach: float, *shape: int) -> Tensor:
+    return reach * (2 * torch.rand(shape) - 1)
+
+
+def _chance(probability: float, *shape: int) -> Tensor:
+    return torch.rand(shape) < probability

@@ -1,0 +1,108 @@
+"""A trained recogniser of single signs, and its model file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveFloat
+from torch import Tensor, nn
+
+from isl_lightning import model_file
+from isl_lightning.data.clips import Clip
+from isl_lightning.recognition.activity import REST_LINE
+from isl_lightning.recognition.features import coordinates, hide_below, mirrored, relative
+from isl_lightning.recognition.network import Layers, Network
+from isl_lightning.recognition.skeletons import EYE, Features, skeleton
+from isl_lightning.recognition.view import View
+from isl_lightning.settings import Settings
+
+KIND = "recognizer"
+
+
+class Provenance(Settings):
+    name: str
+    synthetic: bool
+    split: str
+    fingerprint: str  # of the training clips
+
+    def __str__(self) -> str:
+        return f"{self.name}{' (synthetic)' * self.synthetic}, {self.split}"
+
+
+class Calibration(Settings):
+    """Fitted on validation clips. The defaults serve where there are none."""
+
+    temperature: PositiveFloat = 1
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.5  # under it, the answer is "not sure"
+    clips: int = 0
+    accuracy: float | None = None
+    loss: float | None = None
+
+
+class Description(Settings):
+    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    features: Features
+    layers: Layers
+    view: View
+    longest: Annotated[float, Field(ge=0)]  # seconds of the longest sign in training
+    calibration: Calibration = Calibration()
+    data: Provenance
+
+
+class Classifier(nn.Module):
+    """Its outputs are the classes, and then one for "no sign"."""
+
+    def __init__(self, about: Description) -> None:
+        super().__init__()
+        self.about = about
+        inputs = self._inputs(torch.zeros(1, 1, 2, EYE + 1, 3)).shape[-1]
+        self.network = Network(about.layers, inputs, len(about.classes) + 1, about.view.stills)
+
+    def _inputs(self, skeletons: Tensor) -> Tensor:
+        if self.about.features.kind == "relative":
+            return relative(skeletons, self.about.view)
+        return coordinates(skeletons)
+
+    def forward(self, skeletons: Tensor) -> Tensor:
+        with torch.autocast(skeletons.device.type, enabled=False):  # fingers are small differences
+            inputs = self._inputs(skeletons)
+        logits: Tensor = self.network(inputs)
+        return logits.float()
+
+    def skeletons(self, clips: Sequence[Clip], frames: int | None = None) -> Tensor:
+        about = self.about
+        return torch.from_numpy(
+            np.stack([skeleton(c, about.features, about.view, frames) for c in clips])
+        )
+
+    def unchanged(self, skeletons: Tensor) -> Tensor:
+        """Skeletons as the network reads them when they are not augmented."""
+        about = self.about
+        masks = about.view.body and about.features.kind != "raw"
+        return hide_below(skeletons, REST_LINE) if masks else skeletons
+
+    @torch.no_grad()
+    def logits(self, clips: Sequence[Clip]) -> Tensor:
+        """Relative features are read both ways round, so a mirror cannot change the answer."""
+        found, device = [], self.network.head.weight.device
+        for batch in self.skeletons(clips).split(256):
+            x = self.unchanged(batch.to(device))
+            both = [x, mirrored(x)] if self.about.features.kind == "relative" else [x]
+            found.append(self(torch.cat(both)).unflatten(0, (len(both), -1)).mean(0).cpu())
+        return torch.cat(found)
+
+    def probabilities(self, clips: Sequence[Clip]) -> Tensor:
+        return (self.logits(clips) / self.about.calibration.temperature).softmax(1)
+
+    def save(self, path: Path) -> None:
+        model_file.save(path, KIND, self.about.model_dump(), self.state_dict())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        description, weights = model_file.load(path, KIND)
+        with model_file.checking(path):
+            classifier = cls(Description.model_validate(description))
+            classifier.load_state_dict(weights)
+        return classifier.eval()

@@ -1,0 +1,109 @@
+"""`Recognizer`: from a clip, a long video, a still image or a camera to signs."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from isl_lightning import bundled
+from isl_lightning.data.capture import CutShortError, Frame, read_ahead, read_camera, read_video
+from isl_lightning.data.clips import Observation
+from isl_lightning.data.images import is_still
+from isl_lightning.data.landmarks import StillReader, Tracker, read_still
+from isl_lightning.data.sources import File
+from isl_lightning.errors import IslError
+from isl_lightning.recognition.answers import Answer, Reason, RecognizedSign, Refusal, decide
+from isl_lightning.recognition.classifier import Classifier
+from isl_lightning.recognition.streams import Stream, open_stream
+
+PathLike = str | os.PathLike[str]
+
+
+class Moment(NamedTuple):
+    """One frame of a video or a camera, and what is known by then."""
+
+    frame: Frame
+    seen: Observation
+    answer: Answer | None  # if this frame brought a new one
+    stream: Stream
+
+
+class Recognizer:
+    """It keeps nothing between calls, so several threads may use one."""
+
+    def __init__(self, classifier: Classifier | None = None) -> None:
+        self._chosen = classifier
+
+    @classmethod
+    def load(cls, path: PathLike | None = None) -> Self:
+        """A run folder, a model file, or a bundled model's name: `words` or `alphabet`.
+
+        With none, video is read for words and a still image for the alphabet.
+        """
+        if path is None:
+            return cls()
+        if str(path) in bundled.RECOGNIZERS and not Path(path).exists():
+            return cls(_bundled(str(path)))
+        return cls(Classifier.load(Path(path).expanduser()))
+
+    def classifier(self, still: bool = False) -> Classifier:
+        return self._chosen or _bundled("alphabet" if still else "words")
+
+    def recognize(self, path: PathLike) -> list[RecognizedSign]:
+        """The signs in a video or an image that it is sure of."""
+        return [answer for answer in self.read(path) if isinstance(answer, RecognizedSign)]
+
+    def read(self, path: PathLike) -> list[Answer]:
+        """Those signs, and between them a `Refusal` wherever something got no label."""
+        file = File.at(Path(path).expanduser())
+        if is_still(file):
+            return self._read_still(file)
+        moment = None
+        try:
+            for moment in self._follow(read_ahead(read_video(file))):  # noqa: B007
+                pass
+        except CutShortError:
+            if not (moment and moment.stream.signs):
+                raise
+            end = round(moment.frame.time, 3)
+            return [*moment.stream.answers, Refusal(Reason.CUT_SHORT, end, end)]
+        if moment is None or moment.frame.time == 0:
+            raise IslError(f"{file} has only one frame; save it as an image to have it read as one")
+        return moment.stream.answers
+
+    def listen(self, camera: int | PathLike = 0) -> Iterator[RecognizedSign]:
+        """Each sign as soon as it is over. A video file can stand in for the camera."""
+        with closing(self.watch(camera)) as moments:
+            yield from (m.answer for m in moments if isinstance(m.answer, RecognizedSign))
+
+    def watch(self, camera: int | PathLike = 0) -> Generator[Moment, None, None]:
+        """Every frame that there is time for."""
+        return self._follow(read_camera(camera if isinstance(camera, int) else Path(camera)))
+
+    def _follow(self, frames: Generator[Frame, None, None]) -> Generator[Moment, None, None]:
+        classifier = self.classifier()
+        about, stream, moment = classifier.about, open_stream(classifier), None
+        with closing(frames), closing(Tracker(about.view.body, about.features.ssim)) as tracker:
+            for frame, seen in tracker(frames):
+                yield (moment := Moment(frame, seen, stream.push(seen), stream))
+        if moment and (answer := stream.finish()):
+            yield moment._replace(answer=answer)
+
+    def _read_still(self, file: File) -> list[Answer]:
+        classifier = self.classifier(still=True)
+        if not classifier.about.view.stills:
+            raise IslError(f"{file} is a still image, and this model reads signs that move")
+        pixels = read_still(file)
+        with closing(StillReader()) as reader:
+            clip = reader(pixels)
+        if not clip.shows_a_hand:
+            return []
+        answer = decide(classifier.probabilities([clip])[0], classifier.about, 0.0, 0.0)
+        return [answer] if answer else []
+
+
+@cache
+def _bundled(name: str) -> Classifier:
+    return Classifier.load(bundled.RECOGNIZERS[name])

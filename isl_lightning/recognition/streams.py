@@ -1,0 +1,169 @@
+"""Reading a stream of landmarks frame by frame, so that each sign is said once."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from isl_lightning.data.clips import Clip, Observation
+from isl_lightning.recognition.activity import activity
+from isl_lightning.recognition.answers import Answer, Reason, RecognizedSign, Refusal, decide
+from isl_lightning.recognition.classifier import Classifier
+from isl_lightning.recognition.geometry import shows_a_body
+from isl_lightning.recognition.segments import Segment, Segmenter
+
+SHORTEST = 0.15  # seconds of raised hands; less is a slip of the detector
+RESUMES_WITHIN = 1.0  # seconds after a hold, in which more movement may be the same sign's
+PATIENCE = 0.5  # seconds of hands without a body before the shoulders are asked for
+SPELLING_HOLD = 0.4  # seconds for which a letter is shown
+
+
+class Stream(ABC):
+    def __init__(self, classifier: Classifier) -> None:
+        self.classifier, self.about = classifier, classifier.about
+        self.answers: list[Answer] = []  # so far; the last may still be revised
+
+    @property
+    def signs(self) -> list[RecognizedSign]:
+        return [answer for answer in self.answers if isinstance(answer, RecognizedSign)]
+
+    @abstractmethod
+    def push(self, seen: Observation) -> Answer | None:
+        """Take the next frame. Gives an answer at the moment when there is a new one."""
+
+    @abstractmethod
+    def guess(self) -> Answer | None:
+        """What the movement so far would be read as."""
+
+    def finish(self) -> Answer | None:
+        """The frames have ended."""
+        return None
+
+    def read(self, frames: Iterable[Observation]) -> list[RecognizedSign]:
+        for seen in frames:
+            self.push(seen)
+        self.finish()
+        return self.signs
+
+    def _say(self, answer: Answer | None) -> Answer | None:
+        if answer:
+            self.answers.append(answer)
+        return answer
+
+
+def open_stream(classifier: Classifier) -> Stream:
+    return (Spelling if classifier.about.view.stills else Signing)(classifier)
+
+
+class Signing(Stream):
+    """For signs that move."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        super().__init__(classifier)
+        self._longest = 1.5 * self.about.longest + 1
+        self._segmenter = Segmenter(self.about.view, self._longest + 2 * RESUMES_WITHIN)
+        self._paused: tuple[Segment, Answer | None] | None = None
+
+    def push(self, seen: Observation) -> Answer | None:
+        return self._answer(self._segmenter.push(seen)) or self._ask_for_shoulders(seen)
+
+    def finish(self) -> Answer | None:
+        return self._answer(self._segmenter.close())
+
+    def guess(self) -> Answer | None:
+        start = self._segmenter.start
+        return None if start is None else self._classify(start)
+
+    def _answer(self, segment: Segment | None) -> Answer | None:
+        if segment is None:
+            return None
+        answer, earlier = self._classify(segment.start), None
+        if self._paused and segment.start - self._paused[0].end < RESUMES_WITHIN:
+            first, earlier = self._paused
+            if not isinstance(earlier, RecognizedSign):  # the pause may have been inside one sign
+                whole = self._classify(first.start)
+                if _worth(whole) > _worth(answer) and not _is_too_long(whole):
+                    answer, segment = whole, segment._replace(start=first.start)
+                if earlier and answer and self.answers[-1] is earlier:
+                    self.answers.pop()
+            elif not isinstance(answer, RecognizedSign) or answer.label == earlier.label:
+                if isinstance(answer, RecognizedSign):
+                    self.answers[-1] = earlier = replace(earlier, end=answer.end)
+                    self._paused = (segment, earlier) if segment.held else None
+                return None  # the rest of the sign that was said
+        self._paused = (segment, answer) if segment.held else None
+        return self._say(answer)
+
+    def _classify(self, start: float) -> Answer | None:
+        clip, view = self._segmenter.since(start), self.about.view
+        state = activity(clip, view.body)
+        if not state.hand.any() or np.ptp(clip.times[state.raised]) < SHORTEST:
+            return None
+        if view.body and not shows_a_body(clip):
+            return None
+        first, last = view.span(clip)
+        if max(last - first, clip.times[-1] - start - RESUMES_WITHIN) > self._longest:
+            return Refusal(Reason.TOO_LONG, round(start, 3), round(last, 3))
+        answer = decide(self.classifier.probabilities([clip])[0], self.about, first, last)
+        is_held = isinstance(answer, RecognizedSign) and answer.label in view.held
+        return answer if is_held or state.movement.max() > view.moving else None
+
+    def _ask_for_shoulders(self, seen: Observation) -> Answer | None:
+        since = self._segmenter.bodiless
+        if not self.about.view.body or since is None or seen.time - since < PATIENCE:
+            return None
+        asked = self.answers and getattr(self.answers[-1], "reason", None) is Reason.NO_SHOULDERS
+        request = Refusal(Reason.NO_SHOULDERS, round(since, 3), round(seen.time, 3))
+        if not asked:
+            return self._say(request)
+        self.answers[-1] = replace(self.answers[-1], end=request.end)
+        return None
+
+
+def _worth(answer: Answer | None) -> float:
+    return answer.confidence if isinstance(answer, RecognizedSign) else 0.1 * bool(answer)
+
+
+def _is_too_long(answer: Answer | None) -> bool:
+    return isinstance(answer, Refusal) and answer.reason is Reason.TOO_LONG
+
+
+class Spelling(Stream):
+    """For a model of still images. A letter counts when it is held, and again after a break."""
+
+    def __init__(self, classifier: Classifier) -> None:
+        super().__init__(classifier)
+        self._recent: deque[tuple[float, torch.Tensor]] = deque()
+        self._showing = False  # whether the last letter said is still up
+
+    def push(self, seen: Observation) -> Answer | None:
+        frame, count = Clip.of([seen]), len(self.about.classes)
+        nothing = torch.eye(count + 1)[count]
+        chances = self.classifier.probabilities([frame])[0] if frame.shows_a_hand else nothing
+        self._recent.append((seen.time, chances))
+        while len(self._recent) > 1 and self._recent[1][0] <= seen.time - SPELLING_HOLD + 1e-6:
+            self._recent.popleft()
+
+        guess = self.guess()
+        if self._showing:
+            said = self.signs[-1]
+            label = self.about.classes.index(said.label)
+            if int(chances.argmax()) == label:
+                self.answers[-1] = replace(said, end=round(seen.time, 3))
+            self._showing = any(int(recent.argmax()) == label for _, recent in self._recent)
+        held = seen.time - self._recent[0][0] >= SPELLING_HOLD - 1e-6
+        if held and not self._showing and isinstance(guess, RecognizedSign):
+            self._showing = True
+            return self._say(guess)
+        return None
+
+    def guess(self) -> Answer | None:
+        if not self._recent:
+            return None
+        times, chances = zip(*self._recent, strict=True)
+        # What three frames in four reach: one bad frame neither makes a letter nor breaks it.
+        steady = torch.stack(chances).quantile(0.25, 0)
+        return decide(steady, self.about, times[0], times[-1])
