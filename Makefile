@@ -4,7 +4,7 @@ READY := .venv/.installed
 SENTENCE := Hello, welcome to class 7
 DEMO := runs/demo-$(shell date +%Y-%m-%d_%H-%M-%S)
 
-.PHONY: demo eval test lint
+.PHONY: demo eval test bench gpu lint
 
 # Sign with the bundled model, train a new one for at most 5 minutes, and sign with that.
 demo: $(READY)
@@ -19,6 +19,17 @@ eval: $(READY)
 test: $(READY)
 	$(BIN)/pytest
 
+# PARTS=slow times the rest of the product.
+bench: $(READY)
+	$(BIN)/pip install --quiet --no-deps pro-gan-pth==3.4
+	$(BIN)/python -m experiments.benchmarks $(PARTS)
+
+# Every check and benchmark that needs a GPU.
+gpu: $(READY)
+	$(BIN)/python -c "import sys, torch; torch.cuda.is_available() or sys.exit('There is no GPU.')"
+	$(BIN)/pytest -k "cuda or gpu"
+	$(MAKE) bench PARTS="attention_alone steps peer"
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -26,5 +37,5 @@ lint: $(READY)
 
 $(READY): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable ".[dev,recognition,search,speech]"
+	$(BIN)/pip install --editable ".[app,dev,recognition,search,speech]"
 	touch $@

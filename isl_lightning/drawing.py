@@ -1,5 +1,7 @@
 """Captions and grids, for sample sheets and signed sentences alike."""
 
+import base64
+import io
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -51,3 +53,12 @@ def grid(tiles: Sequence[Image.Image], columns: int) -> Image.Image:
     for index, tile in enumerate(tiles):
         sheet.paste(tile, (index % columns * pitch, index // columns * pitch))
     return sheet
+
+
+def png(image: Image.Image) -> bytes:
+    image.save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
+
+
+def data_url(image: Image.Image) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png(image)).decode()}"

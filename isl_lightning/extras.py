@@ -8,6 +8,7 @@ from isl_lightning.errors import IslError
 EXTRAS = {
     **dict.fromkeys(["cv2", "mediapipe", "skimage"], "recognition"),
     **dict.fromkeys(["onnxruntime", "piper", "sounddevice"], "speech"),
+    "gradio": "app",
     "hydra-optuna-sweeper": "search",
 }
 

@@ -25,6 +25,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        error.filename = error.filename or (str(path) if error.errno else None)  # a write has none
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

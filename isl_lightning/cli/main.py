@@ -1,6 +1,7 @@
 """The entry point. It imports a command only to run it, so that `--help` is instant."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -68,6 +69,19 @@ def _parser() -> argparse.ArgumentParser:
             flag, type=kind, default=default, metavar="N", help=f"{text} ({default})"
         )
 
+    app = commands.add_parser("app", help="serve a web page for both directions, to this machine")
+    app.add_argument(
+        "--model",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a generator or a recogniser to show in place of the bundled one; may be repeated",
+    )
+    app.add_argument(
+        "--port", type=_between(int, 1, 65535), metavar="N", help="(7860, or the next free one)"
+    )
+
     for name, (_, text) in _HYDRA_COMMANDS.items():
         commands.add_parser(name, help=f"{text}; takes Hydra overrides")
     return parser
@@ -89,6 +103,7 @@ def _between(kind: Callable[[str], float], low: float, high: float) -> Callable[
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     show_messages()
+    gc.set_threshold(100_000)  # at the usual 700, collecting is a fifth of the time to start
     with one_line_errors():
         given: object
         if arguments and arguments[0] in _HYDRA_COMMANDS:

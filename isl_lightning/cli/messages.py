@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +19,7 @@ def show_messages(level: int = logging.INFO) -> None:
     logger = logging.getLogger("isl_lightning")
     logger.handlers, logger.propagate = [_Notes()], False
     logger.setLevel(level)
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # we name such a file
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 from isl_lightning.cli.window import open_window
 from isl_lightning.errors import IslError
 from isl_lightning.native_logs import without_native_logs
-from isl_lightning.recognition.answers import Answer, RecognizedSign, Refusal
+from isl_lightning.recognition.answers import Answer, RecognizedSign, Refusal, percent
 from isl_lightning.recognition.overlay import overlay
 from isl_lightning.recognition.recognizer import Recognizer
 from isl_lightning.recognition.speech import Speaker, Voice
@@ -94,6 +94,6 @@ def _lines(guess: Answer | None, answers: Sequence[Answer], now: float) -> list[
 
 
 def _describe(answer: Answer | None) -> str:
-    if isinstance(answer, RecognizedSign):  # rounded down, as it is never certain
-        return f"{answer.label} ({min(99, int(100 * answer.confidence))}%)"
+    if isinstance(answer, RecognizedSign):
+        return f"{answer.label} ({percent(answer.confidence)})"
     return answer.reason if answer else "no sign"

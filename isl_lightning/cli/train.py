@@ -68,8 +68,10 @@ def _prepare(
 
     from isl_lightning.cli import trainers
     from isl_lightning.cli.trainings import training_for
+    from isl_lightning.ops.memory import keep_freed_memory
 
     trainers.quiet_lightning()
+    keep_freed_memory()
     run = checked(_Run, config)
     model, data = create(config, "model"), create(config, "data")
     layout = trainers.make_trainer(config["trainer"], logger=False)
@@ -88,6 +90,8 @@ def _prepare(
                 raise IslError(
                     f"stopped by SIGTERM; the run in {folder.path} can be resumed"
                 ) from None
+            except SystemExit as stop:  # Lightning turns Ctrl-C into a plain failure
+                raise stop.__context__ or stop from None
 
     return layout, fit
 

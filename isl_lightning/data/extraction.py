@@ -18,6 +18,7 @@ from isl_lightning.data.images import reason
 from isl_lightning.data.landmarks import METHOD, StillReader, Tracker, read_still
 from isl_lightning.data.scan import VIDEOS
 from isl_lightning.data.sources import File
+from isl_lightning.data.video import is_longer_than
 from isl_lightning.errors import IslError
 from isl_lightning.files import digest
 from isl_lightning.native_logs import without_native_logs
@@ -95,9 +96,9 @@ class _Worker(threading.local):
 
     def _frames(self, file: File) -> Iterator[Frame]:
         try:
+            if is_longer_than(file, LONGEST_CLIP):
+                raise IslError(f"{file} is over {LONGEST_CLIP} s long; a clip holds one sign")
             for frame in read_video(file):
-                if frame.time > LONGEST_CLIP:
-                    raise IslError(f"{file} is over {LONGEST_CLIP} s long; a clip holds one sign")
                 if self.stop.is_set():
                     raise IslError("stopped")
                 yield frame

@@ -10,6 +10,7 @@ from isl_lightning.data.names import class_name
 from isl_lightning.data.sources import File
 from isl_lightning.errors import IslError
 
+LONGEST_TEXT = 50_000_000  # characters; a manifest of 250,000 clips has about 15 million
 _NUMBER = r"(?:class[ _-]?)?(\d+)"
 _ROW = re.compile(rf"""\s*["']?{_NUMBER}(?:\.0+|\.mp4)?["']?(?: *([,;\t:=|])| +)(.*)""", re.I)
 _TEXT_FIRST = re.compile(rf"""(.*?)([,;\t:=|]) *"?{_NUMBER}"?[,;\s]*$""", re.I)
@@ -60,6 +61,9 @@ def read_text(path: Path | File) -> str:
         with TextIOWrapper(
             path.open() if isinstance(path, File) else path.open("rb"), "utf-8-sig"
         ) as text:
-            return text.read()
+            content = text.read(LONGEST_TEXT + 1)
     except UnicodeDecodeError:
         raise IslError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    if len(content) > LONGEST_TEXT:
+        raise IslError(f"{path} is over the limit of {LONGEST_TEXT:,} characters")
+    return content

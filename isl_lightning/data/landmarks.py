@@ -75,9 +75,6 @@ class StillReader:
                 break
         return Clip.of([Observation(0, _as_stored(points), width / height)])
 
-    def close(self) -> None:
-        self._hands.close()
-
 
 class Tracker:
     """Hands, and a body if asked for, through a video. Not for two threads at once."""
@@ -88,10 +85,10 @@ class Tracker:
         # Its smoothing assumes 30 frames a second, whatever the video has.
         self._pose = solutions.pose.Pose(smooth_landmarks=False) if body else None
         self._ssim = ssim
-        self._forget()  # which also waits for the models to load
 
     def __call__(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Observation]]:
-        self._forget()
+        for model in filter(None, [self._hands, self._pose]):
+            model.process(_BLANK)  # to lose track of the last video's signer
         similarity = SimilarityFilter() if self._ssim else None
         body, due = None, 0.0
         with ThreadPoolExecutor(1) as beside:
@@ -108,15 +105,6 @@ class Tracker:
                 height, width = frame.pixels.shape[:2]
                 alike = similarity(frame.pixels, points[POSE_POINTS:]) if similarity else np.nan
                 yield frame, Observation(frame.time, _as_stored(points), width / height, alike)
-
-    def close(self) -> None:
-        for model in filter(None, [self._hands, self._pose]):
-            model.close()
-
-    def _forget(self) -> None:
-        """Lose track of the last video's signer."""
-        for model in filter(None, [self._hands, self._pose]):
-            model.process(_BLANK)
 
 
 def _in_colour(pixels: Pixels) -> Pixels:

@@ -1,9 +1,11 @@
 """One spelling for class names and for the text that is matched against them."""
 
+import re
 import unicodedata
 
 import regex
 
+_NUMBERS = re.compile(r"([0-9]+)")
 _QUOTES = str.maketrans("\u2018\u2019\u02bc\u00b4`\u201c\u201d", "'''''\"\"")
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _LATIN = regex.compile(r"[\p{Latin}&&\p{L}]\p{M}*|[\uff01-\uff5e]", regex.V1)
@@ -42,5 +44,6 @@ def unlabelled(number: int) -> str:
 
 def natural_order(name: str) -> list[int | str]:
     """A sort key under which `image_2` comes before `image_10`."""
-    parts = regex.split(r"([0-9]+)", name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    parts: list[int | str] = _NUMBERS.split(name)
+    parts[1::2] = map(int, parts[1::2])
+    return parts

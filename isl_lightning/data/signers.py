@@ -71,6 +71,8 @@ def apply_manifest(samples: Sequence[Sample], text: str, where: object) -> list[
             row["split"] = SPLIT_FOLDERS[split.lower()]
         if rows.setdefault(found[0], row) != row:
             raise IslError(f"{place}: an earlier row says otherwise of {name!r}")
+    if not any(any(row.values()) for row in rows.values()):
+        raise IslError(f"{where} gives no clip a signer or a split")
     return [
         replace(s, signer=row.get("signer") or s.signer, split=row.get("split") or s.split)
         for index, s in enumerate(samples)

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from isl_lightning.errors import IslError
 
+LARGEST_ZIP = 1000 * 10**9  # bytes, unpacked
 Roots = Path | Annotated[list[Path], Field(min_length=1)]
 
 
@@ -32,7 +33,7 @@ class File(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        return os.path.splitext(self.name)[1].lower()
+        return self.name[self.name.rfind(".") :].lower()  # splitext is slow on 250,000 names
 
     def __str__(self) -> str:
         return str(self.root / self.name)
@@ -71,6 +72,8 @@ def read_tree(root: Path) -> Folder:
         members = _archive(root).infolist()
     except zipfile.BadZipFile:
         raise IslError(f"{root} is neither a folder nor a whole zip file") from None
+    if sum(member.file_size for member in members) > LARGEST_ZIP:
+        raise IslError(f"{root} unpacks to over {LARGEST_ZIP // 10**9} GB; give it as a folder")
     tree = Folder()
     for member in members:
         *parents, name = [p for p in member.filename.replace("\\", "/").split("/") if p != "."]

@@ -34,7 +34,9 @@ def read_table(
                 return [
                     _row(f"{where}, line {line}", cells, places, len(header))
                     for line, cells in lines[start:]
-                    if any(cells) and cells != header and not cells[0].startswith("#")
+                    if re.search(r"\w", "".join(cells))
+                    and cells != header
+                    and not cells[0].startswith("#")
                 ]
     raise IslError(f"{where} has no header row with the columns {key} and {' or '.join(others)}")
 

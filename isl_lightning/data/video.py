@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 import av
@@ -50,6 +50,19 @@ def is_cut_short(file: File) -> bool:
             return whole < stream.frames
     except (av.FFmpegError, ValueError):
         return True
+
+
+def is_longer_than(file: File, seconds: float) -> bool:
+    """By the packets' times, which need no decoding. False for what is not a video."""
+    with suppress(av.FFmpegError, ValueError), _open(file) as (container, stream):
+        times = (
+            p.pts * p.time_base
+            for p in container.demux(stream)
+            if p.pts is not None and p.time_base
+        )
+        first = next(times, 0)
+        return any(time - first > seconds for time in times)
+    return False
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from isl_lightning.drawing import png
 from isl_lightning.evaluation import figures
 from isl_lightning.evaluation.evaluation import Evaluation
-from isl_lightning.evaluation.report import REPORT, png, render
+from isl_lightning.evaluation.report import REPORT, render
 from isl_lightning.evaluation.scores import Score
 from isl_lightning.evaluation.tables import Cell, Table, write_tables
 from isl_lightning.files import write

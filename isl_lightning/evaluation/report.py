@@ -1,24 +1,17 @@
 """`metrics.json` and the self-contained `report.html`."""
 
-import base64
-import io
 import json
 from pathlib import Path
 
 import jinja2
-from PIL import Image
 
+from isl_lightning.drawing import data_url
 from isl_lightning.evaluation import figures
 from isl_lightning.evaluation.evaluation import COLUMNS, Evaluation
 from isl_lightning.evaluation.scores import number
 from isl_lightning.files import write
 
 REPORT = "report.html"
-
-
-def png(image: Image.Image) -> bytes:
-    image.save(content := io.BytesIO(), "PNG")
-    return content.getvalue()
 
 
 def render(template: str, path: Path, **context: object) -> None:
@@ -29,7 +22,7 @@ def render(template: str, path: Path, **context: object) -> None:
         trim_blocks=True,
     )
     pages.filters["number"] = number
-    pages.filters["source"] = lambda i: f"data:image/png;base64,{base64.b64encode(png(i)).decode()}"
+    pages.filters["source"] = data_url
     write(path, pages.get_template(template).render(context).encode())
 
 

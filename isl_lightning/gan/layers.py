@@ -1,18 +1,23 @@
 """The layers that both networks are made of. Equation numbers are the generation paper's."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from isl_lightning.ops.attention import attention
+from isl_lightning.ops.convolution import Convolution
 from isl_lightning.ops.precision import widen
 
 HE_GAIN = math.sqrt(2)
-same_conv = partial(F.conv2d, padding="same")
+Layer = Callable[[Tensor], Tensor]
+same_conv, upsample_conv, conv_downsample = (
+    partial(Convolution, resampling=resampling) for resampling in ("same", "up", "down")
+)
 
 
 class Scaled(nn.Module):
@@ -25,7 +30,7 @@ class Scaled(nn.Module):
 
     def __init__(
         self,
-        operation: Callable[[Tensor, Tensor, Tensor], Tensor],
+        operation: Callable[[Tensor, Tensor], Layer],
         shape: tuple[int, ...],
         gain: float = HE_GAIN,
         standardise: bool = False,
@@ -36,17 +41,38 @@ class Scaled(nn.Module):
         self.bias = nn.Parameter(torch.zeros(shape[0]))
         self.scale = gain / math.sqrt(math.prod(shape[1:]))
         self.standardise = standardise
+        self.shared: Callable[[], Layer] | None = None  # see `weights_prepared_once`
 
     def forward(self, x: Tensor) -> Tensor:
+        return (self.shared or self.prepare)()(x)
+
+    def prepare(self) -> Layer:
         weight: Tensor = self.weight
         if self.standardise:
             weight = F.layer_norm(weight, weight.shape[1:], eps=1e-5)
-        return self.operation(x, weight * self.scale, self.bias)
+        return self.operation(weight * self.scale, self.bias)
+
+
+@contextmanager
+def weights_prepared_once(network: nn.Module) -> Iterator[None]:
+    """For several passes that end in one backward pass, and between which no weight changes."""
+    layers = [layer for layer in network.modules() if isinstance(layer, Scaled)]
+    for layer in layers:
+        layer.shared = cache(layer.prepare)
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.shared = None
+
+
+def _linear(weight: Tensor, bias: Tensor) -> Layer:
+    return partial(F.linear, weight=weight, bias=bias)
 
 
 def dense(inputs: int, outputs: int, gain: float = HE_GAIN) -> Scaled:
     """A fully connected layer on the last axis."""
-    return Scaled(F.linear, (outputs, inputs), gain)
+    return Scaled(_linear, (outputs, inputs), gain)
 
 
 class SelfAttention(nn.Module):

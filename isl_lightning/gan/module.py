@@ -9,12 +9,13 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from lightning.pytorch import LightningModule
+from lightning.pytorch.strategies import ParallelStrategy
 from torch import Tensor, nn
 
 from isl_lightning.data.provenance import TrainingData
 from isl_lightning.gan import losses
 from isl_lightning.gan.architecture import Architecture, at_stage
-from isl_lightning.gan.layers import SelfAttention, fade
+from isl_lightning.gan.layers import SelfAttention, fade, weights_prepared_once
 from isl_lightning.gan.networks import Critic, Generator
 from isl_lightning.gan.recipe import Recipe
 from isl_lightning.gan.schedule import Step
@@ -62,7 +63,8 @@ class GanModule(LightningModule, ABC):
 
         critic_optimizer, generator_optimizer = cast(list[Any], self.optimizers())
         self.critic.requires_grad_(True)
-        figures = self.critic_losses(real, fake.detach(), labels, mix)
+        with weights_prepared_once(self.critic):
+            figures = self.critic_losses(real, fake.detach(), labels, mix)
         self._descend(critic_optimizer, figures["loss/critic"])
 
         self.critic.requires_grad_(False)
@@ -103,7 +105,16 @@ class GanModule(LightningModule, ABC):
     def generator_objective(self, fake: Tensor, labels: Tensor) -> Tensor: ...
 
     def _descend(self, optimizer: Any, loss: Tensor) -> None:
-        self.manual_backward(loss)
+        strategy = self.trainer.strategy
+        if isinstance(strategy, ParallelStrategy):
+            # DDP would send both networks and all their ungrown stages after each backward pass.
+            with strategy.block_backward_sync():
+                self.manual_backward(loss)
+            _average_over_ranks(
+                [w.grad for w in optimizer.param_groups[0]["params"] if w.grad is not None]
+            )
+        else:
+            self.manual_backward(loss)
         optimizer.step()
         optimizer.zero_grad()
 
@@ -141,3 +152,14 @@ class GanModule(LightningModule, ABC):
             data=self.data,
         )
         return TrainedGenerator(self.average or self.generator, about)
+
+
+def _average_over_ranks(gradients: list[Tensor]) -> None:
+    """In one message. Every rank is at the same stage, so all have the same gradients to send."""
+    joined = torch.cat([gradient.flatten() for gradient in gradients])
+    torch.distributed.all_reduce(joined)
+    ranks = torch.distributed.get_world_size()
+    for gradient, total in zip(
+        gradients, joined.split([g.numel() for g in gradients]), strict=True
+    ):
+        torch.div(total.view_as(gradient), ranks, out=gradient)

@@ -12,13 +12,14 @@ from isl_lightning.gan.layers import (
     Scaled,
     SelfAttention,
     append_deviation,
+    conv_downsample,
     dense,
     fade,
     leaky,
     pixel_norm,
     same_conv,
+    upsample_conv,
 )
-from isl_lightning.ops.convolution import conv_downsample, upsample_conv
 from isl_lightning.ops.precision import widen
 
 

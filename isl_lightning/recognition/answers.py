@@ -44,3 +44,8 @@ def decide(probabilities: Tensor, about: Description, start: float, end: float) 
     if confidence < about.calibration.threshold:
         return Refusal(Reason.NOT_SURE, start, end)
     return RecognizedSign(about.classes[label], round(confidence, 4), start, end)
+
+
+def percent(confidence: float) -> str:
+    """Rounded down, as it is never certain."""
+    return f"{min(99, int(100 * confidence))}%"

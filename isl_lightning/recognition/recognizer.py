@@ -1,11 +1,11 @@
 """`Recognizer`: from a clip, a long video, a still image or a camera to signs."""
 
 import os
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from functools import cache
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from isl_lightning import bundled
 from isl_lightning.data.capture import CutShortError, Frame, read_ahead, read_camera, read_video
@@ -13,12 +13,15 @@ from isl_lightning.data.clips import Observation
 from isl_lightning.data.images import is_still
 from isl_lightning.data.landmarks import StillReader, Tracker, read_still
 from isl_lightning.data.sources import File
+from isl_lightning.data.video import is_longer_than
 from isl_lightning.errors import IslError
 from isl_lightning.recognition.answers import Answer, Reason, RecognizedSign, Refusal, decide
 from isl_lightning.recognition.classifier import Classifier
 from isl_lightning.recognition.streams import Stream, open_stream
 
+MOST_HOURS = 4
 PathLike = str | os.PathLike[str]
+Tool = TypeVar("Tool")
 
 
 class Moment(NamedTuple):
@@ -31,10 +34,12 @@ class Moment(NamedTuple):
 
 
 class Recognizer:
-    """It keeps nothing between calls, so several threads may use one."""
+    """No call depends on an earlier one, and several threads may use one recogniser."""
 
     def __init__(self, classifier: Classifier | None = None) -> None:
         self._chosen = classifier
+        self._trackers: list[Tracker] = []  # not in use; MediaPipe is slow to start
+        self._still_readers: list[StillReader] = []
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> Self:
@@ -60,6 +65,8 @@ class Recognizer:
         file = File.at(Path(path).expanduser())
         if is_still(file):
             return self._read_still(file)
+        if is_longer_than(file, 3600 * MOST_HOURS):
+            raise IslError(f"{file} is over the limit of {MOST_HOURS} hours; cut it into parts")
         moment = None
         try:
             for moment in self._follow(read_ahead(read_video(file))):  # noqa: B007
@@ -85,7 +92,8 @@ class Recognizer:
     def _follow(self, frames: Generator[Frame, None, None]) -> Generator[Moment, None, None]:
         classifier = self.classifier()
         about, stream, moment = classifier.about, open_stream(classifier), None
-        with closing(frames), closing(Tracker(about.view.body, about.features.ssim)) as tracker:
+        make = partial(Tracker, about.view.body, about.features.ssim)
+        with closing(frames), _borrowed(self._trackers, make) as tracker:
             for frame, seen in tracker(frames):
                 yield (moment := Moment(frame, seen, stream.push(seen), stream))
         if moment and (answer := stream.finish()):
@@ -96,12 +104,24 @@ class Recognizer:
         if not classifier.about.view.stills:
             raise IslError(f"{file} is a still image, and this model reads signs that move")
         pixels = read_still(file)
-        with closing(StillReader()) as reader:
+        with _borrowed(self._still_readers, StillReader) as reader:
             clip = reader(pixels)
         if not clip.shows_a_hand:
             return []
         answer = decide(classifier.probabilities([clip])[0], classifier.about, 0.0, 0.0)
         return [answer] if answer else []
+
+
+@contextmanager
+def _borrowed(idle: list[Tool], make: Callable[[], Tool]) -> Iterator[Tool]:
+    try:
+        tool = idle.pop()
+    except IndexError:
+        tool = make()
+    try:
+        yield tool
+    finally:
+        idle.append(tool)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Reading a stream of landmarks frame by frame, so that each sign is said once."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ SHORTEST = 0.15  # seconds of raised hands; less is a slip of the detector
 RESUMES_WITHIN = 1.0  # seconds after a hold, in which more movement may be the same sign's
 PATIENCE = 0.5  # seconds of hands without a body before the shoulders are asked for
 SPELLING_HOLD = 0.4  # seconds for which a letter is shown
+SPELLING_PATIENCE = 1.2  # seconds of a hand that makes no letter before "not sure"
 
 
 class Stream(ABC):
@@ -138,6 +140,7 @@ class Spelling(Stream):
         super().__init__(classifier)
         self._recent: deque[tuple[float, torch.Tensor]] = deque()
         self._showing = False  # whether the last letter said is still up
+        self._unread: list[float] = []  # the times of the hands since then that made no letter
 
     def push(self, seen: Observation) -> Answer | None:
         frame, count = Clip.of([seen]), len(self.about.classes)
@@ -156,9 +159,28 @@ class Spelling(Stream):
             self._showing = any(int(recent.argmax()) == label for _, recent in self._recent)
         held = seen.time - self._recent[0][0] >= SPELLING_HOLD - 1e-6
         if held and not self._showing and isinstance(guess, RecognizedSign):
-            self._showing = True
+            self._showing, self._unread = True, []
             return self._say(guess)
-        return None
+        if frame.shows_a_hand and not self._showing:
+            self._unread.append(seen.time)
+        return self._give_up(seen.time)
+
+    def finish(self) -> Answer | None:
+        return self._give_up(math.inf)
+
+    def _give_up(self, now: float) -> Answer | None:
+        """Say "not sure" of a hand that was up long enough, so no letter goes unremarked."""
+        times = self._unread
+        if not times or (now - times[-1] < SPELLING_HOLD and now - times[0] < SPELLING_PATIENCE):
+            return None
+        self._unread, start, end = [], round(times[0], 3), round(times[-1], 3)
+        last = self.answers[-1] if self.answers else None
+        if isinstance(last, Refusal) and start - last.end < SPELLING_HOLD:
+            self.answers[-1] = replace(last, end=end)
+            return None
+        return self._say(
+            Refusal(Reason.NOT_SURE, start, end) if end - start >= SPELLING_HOLD else None
+        )
 
     def guess(self) -> Answer | None:
         if not self._recent:

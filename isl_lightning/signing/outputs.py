@@ -46,9 +46,9 @@ def save(path: Path, signed: Signed, count: int, resolution: int, smooth: bool) 
             write(file, timeline(signed, side, smooth))
 
 
-def strip(signed: Signed) -> Image.Image:
+def strip(signed: Signed, columns: int = STRIP_COLUMNS) -> Image.Image:
     tiles = [captioned(sign, picture(sign, frame, STRIP_SIDE)) for sign, frame in signed]
-    return drawing.grid(tiles, STRIP_COLUMNS)
+    return drawing.grid(tiles, columns)
 
 
 def _write_gif(file: BinaryIO, pictures: Iterator[tuple[Image.Image, int]]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 import regex
@@ -99,6 +100,11 @@ class Vocabulary:
                 yield _known(name)
             else:
                 yield Sign(character, "missing")
+
+
+def words(signs: Iterable[Sign]) -> list[list[Sign]]:
+    """The signs between one pause and the next."""
+    return [list(run) for is_pause, run in groupby(signs, PAUSE.__eq__) if not is_pause]
 
 
 def _known(name: str) -> Sign:

@@ -43,9 +43,9 @@ class SignedText:
         for sign in self.signs:
             yield to_picture(next(images)) if sign.is_drawn else blank(sign, about.resolution)
 
-    def strip(self) -> Image.Image:
+    def strip(self, columns: int = outputs.STRIP_COLUMNS) -> Image.Image:
         """The captioned frames, in rows."""
-        return outputs.strip(zip(self.signs, self.frames(), strict=True))
+        return outputs.strip(zip(self.signs, self.frames(), strict=True), columns)
 
     def save(self, path: str | PathLike[str], smooth: bool = False) -> None:
         """Write a `.png` strip, a `.gif` or an `.mp4`. With `smooth`, a video's signs dissolve."""

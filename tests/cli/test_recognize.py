@@ -16,6 +16,7 @@ from isl_lightning import Recognizer, bundled
 from isl_lightning.data.capture import read_video
 from isl_lightning.data.signers import signer_in
 from isl_lightning.data.sources import File, read_tree
+from isl_lightning.recognition.classifier import Calibration, Classifier
 from isl_lightning.recognition.overlay import LINE, overlay
 from isl_lightning.recognition.speech import Speaker, spoken
 from tests.puppets import filmed, letter, puppet, save_video
@@ -211,3 +212,13 @@ def test_a_take_that_is_not_finished_is_not_saved(record, tmp_path):
 def test_a_name_cannot_leave_the_folder(record, tmp_path, label, signer):
     assert "cannot name a file" in record(label, "--signer", signer, fails=True).error
     assert not (tmp_path / "mine").exists()
+
+
+def test_a_letter_that_it_is_not_sure_of_is_remarked_once(spelling):
+    classifier = Classifier.load(bundled.RECOGNIZERS["alphabet"])
+    classifier.about = classifier.about.model_copy(update={"calibration": Calibration(threshold=1)})
+    found = Recognizer(classifier).read(spelling)
+    assert [(a.reason, a.start, a.end) for a in found] == [
+        ("not sure", 0, 0.7),
+        ("not sure", 1.4, 3.1),
+    ]

@@ -114,6 +114,7 @@ def test_a_manifest_as_people_save_it(text):
     [
         ("wave/0_0.mp4,a", "no header row"),
         ("file,signer\n0_0.mp4,a", "line 2: '0_0.mp4' could be wave/0_0.mp4, point"),
+        ("file,signer\nwave/0_0,", "gives no clip a signer"),
         ("file,signer\nwave/9.mp4,a", "there is no clip"),
         ("file,signer\nwave/0_0,a\nwave/0_0,b", "line 3: an earlier row"),
         ("file,split\nwave/0_0,dev", "must be train, val or test"),

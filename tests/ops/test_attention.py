@@ -3,7 +3,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from experiments.benchmarks import plain
-from isl_lightning.ops import attention as module
+from isl_lightning.ops import attention_blocks as module
 from isl_lightning.ops.attention import attention
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
@@ -28,6 +28,7 @@ def derivatives(function, tensors):
 def test_matches_the_plain_formula_up_to_second_derivatives(monkeypatch, device, block, shape):
     monkeypatch.setattr(module, "CPU_BLOCK", block)
     monkeypatch.setattr(module, "GPU_BLOCK", block)
+    monkeypatch.setattr(module, "FEWEST_ROWS", 5)
     tensors = inputs(*shape, device=device)
     expected = derivatives(plain.attention, tensors)
     torch.testing.assert_close(derivatives(attention, tensors), expected, rtol=1e-11, atol=1e-11)

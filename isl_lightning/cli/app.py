@@ -1,0 +1,78 @@
+"""`isl app`."""
+
+import logging
+import os
+import signal
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from isl_lightning import bundled, model_file
+from isl_lightning.cli.page.service import MOST_MEGABYTES, Service
+from isl_lightning.errors import IslError
+from isl_lightning.extras import require
+from isl_lightning.native_logs import without_native_logs
+from isl_lightning.recognition import classifier
+from isl_lightning.recognition.recognizer import Recognizer
+from isl_lightning.signing.signer import Signer
+
+log = logging.getLogger(__name__)
+
+
+def app(options: Namespace) -> None:
+    signer, recognizers = _models(options.model)
+    with tempfile.TemporaryDirectory(prefix="isl-app-") as folder:
+        # Gradio takes settings from the environment, where some would open the page to others.
+        for name in [name for name in os.environ if name.startswith("GRADIO_")]:
+            del os.environ[name]
+        os.environ.update(GRADIO_TEMP_DIR=folder, GRADIO_ANALYTICS_ENABLED="False")
+        gradio = require("gradio")
+        from starlette.middleware import Middleware
+
+        from isl_lightning.cli.page import guard, layout
+
+        page = layout.build(Service(signer, recognizers, Path(folder)))
+        fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["monospace"]}
+        try:
+            _, address, _ = page.launch(
+                server_name="127.0.0.1",
+                server_port=options.port,
+                share=False,
+                max_file_size=MOST_MEGABYTES * 10**6,
+                app_kwargs={"middleware": [Middleware(guard.Guard)]},
+                theme=gradio.themes.Base(**fonts).set(
+                    button_primary_background_fill="*primary_700",
+                    block_info_text_color="*body_text_color",
+                ),
+                css_paths=Path(layout.__file__).with_name("style.css"),
+                footer_links=[],
+                run_history=False,
+                ssr_mode=False,
+                quiet=True,
+                prevent_thread_lock=True,
+            )
+        except OSError:
+            raise IslError(
+                f"port {options.port or 7860} is in use; give another with --port"
+            ) from None
+        log.info("The page is at %s. Ctrl-C stops it.", address.rstrip("/"))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are deleted
+        with suppress(KeyboardInterrupt), without_native_logs():
+            while True:
+                time.sleep(3600)
+        page.close(verbose=False)
+
+
+def _models(paths: Sequence[Path]) -> tuple[Signer, dict[str, Recognizer]]:
+    """Each path takes the place of the bundled models of its kind."""
+    paths = [path.expanduser() for path in paths]
+    readers = [path for path in paths if model_file.kind_of(path) == classifier.KIND]
+    signers = [Signer.load(path) for path in paths if path not in readers]
+    if len(signers) > 1:
+        raise IslError("the page shows one generator; give --model only one")
+    named = {str(path): path for path in readers} or bundled.RECOGNIZERS
+    recognizers = {name: Recognizer.load(path) for name, path in named.items()}
+    return signers[0] if signers else Signer.load(), recognizers

@@ -1,0 +1,120 @@
+"""The passes of `attention` in PyTorch, for any device."""
+
+import math
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from isl_lightning.ops.precision import widen
+
+# Entries of P in one block. A CPU wants the block in its cache, a GPU wants few launches.
+CPU_BLOCK = 2**20
+GPU_BLOCK = 2**26
+FEWEST_ROWS = 1024  # of a block that may split its rows, so that sums over queries are long
+
+Part = tuple[slice, slice]  # some images, and some of their positions
+
+
+def _blocks(q: Tensor, k: Tensor, whole_rows: bool) -> Iterator[tuple[Part, Part]]:
+    """The queries and the keys of each block."""
+    batch, n, m = q.shape[0], q.shape[1], k.shape[1]
+    size = CPU_BLOCK if q.is_cpu else GPU_BLOCK
+    size *= 4 if whole_rows and m > FEWEST_ROWS else 1  # or a block would have very few of them
+    columns = m if whole_rows else max(1, min(m, size // FEWEST_ROWS))
+    rows, images = max(1, min(n, size // columns)), max(1, size // (n * m))
+    for some in _slices(batch, images):
+        for queries in _slices(n, rows):
+            for keys in _slices(m, columns):
+                yield (some, queries), (some, keys)
+
+
+def _slices(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _less(left: Tensor, right: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
+    """Factors of `left right^T - offsets`, which spares a pass over each block.
+
+    Two columns carry the offset, as one of bfloat16 has too few digits for it.
+    """
+    high = offsets[..., None].to(left.dtype)
+    low = (offsets[..., None] - high).to(left.dtype)
+    return torch.cat([left, high, low], -1), torch.nn.functional.pad(right, (0, 2), value=-1)
+
+
+def _add(total: Tensor, left: Tensor, right: Tensor) -> None:
+    """The total is at least float32: bfloat16 would lose the small terms of a long sum."""
+    if total.dtype == left.dtype:
+        total.baddbmm_(left, right)
+    else:
+        total += left @ right
+
+
+def _zeros(*tensors: Tensor) -> list[Tensor]:
+    return [widen(torch.zeros_like(tensor)) for tensor in tensors]
+
+
+def _centre(p: Tensor, x: Tensor) -> Tensor:
+    """Subtract from each row of `x`, in place, its mean under `p`."""
+    return x.sub_(torch.linalg.vecdot(p, x).unsqueeze(-1))
+
+
+def forward(q: Tensor, k: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+    """The output, and each row's log-sum-exp. Sums are rescaled as a row's top rises."""
+    out = widen(q.new_zeros(*q.shape[:2], v.shape[2]))
+    top, total = torch.full_like(out[..., :1], -math.inf), torch.zeros_like(out[..., :1])
+    for i, j in _blocks(q, k, whole_rows=False):
+        scores = q[i] @ k[j].mT
+        higher = torch.maximum(top[i], scores.amax(-1, keepdim=True))
+        weights, rescale = scores.sub_(higher).exp_(), (top[i] - higher).exp_()
+        _add(out[i].mul_(rescale), weights, v[j])
+        total[i].mul_(rescale).add_(weights.sum(-1, keepdim=True, dtype=total.dtype))
+        top[i] = higher
+    return (out / total).to(v.dtype), (top + total.log()).squeeze(-1)
+
+
+def backward(
+    q: Tensor, k: Tensor, v: Tensor, do: Tensor, lse: Tensor, d: Tensor
+) -> tuple[Tensor, ...]:
+    (q_lse, k_one), (do_d, v_one) = _less(q, k, lse), _less(do, v, d)
+    dq, dk, dv = totals = _zeros(q, k, v)
+    for i, j in _blocks(q, k, whole_rows=False):
+        p = (q_lse[i] @ k_one[j].mT).exp_()
+        ds = (do_d[i] @ v_one[j].mT).mul_(p)
+        _add(dq[i], ds, k[j])
+        _add(dk[j], ds.mT, q[i])
+        _add(dv[j], p.mT, do[i])
+    return tuple(total.to(q.dtype) for total in totals)
+
+
+def second(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    do: Tensor,
+    lse: Tensor,
+    d: Tensor,
+    gq: Tensor,
+    gk: Tensor,
+    gv: Tensor,
+) -> tuple[Tensor, ...]:
+    (q_lse, k_one), (do_d, v_one) = _less(q, k, lse), _less(do, v, d)
+    left, right = torch.cat([gq, q], -1), torch.cat([k, gk], -1)
+    to_q, to_k, to_v, to_do = totals = _zeros(q, k, v, do)
+    for i, j in _blocks(q, k, whole_rows=True):
+        p = (q_lse[i] @ k_one[j].mT).exp_()
+        dp, w = do_d[i] @ v_one[j].mT, _centre(p, left[i] @ right[j].mT)
+        b = _centre(p, (do[i] @ gv[j].mT).addcmul_(w, dp))
+        c, a, ds = b.mul_(p), w.mul_(p), dp.mul_(p)
+        for total, *factors in (
+            (to_q[i], c, k[j]),
+            (to_q[i], ds, gk[j]),
+            (to_k[j], c.mT, q[i]),
+            (to_k[j], ds.mT, gq[i]),
+            (to_v[j], a.mT, do[i]),
+            (to_do[i], a, v[j]),
+            (to_do[i], p, gv[j]),
+        ):
+            _add(total, *factors)
+    return tuple(total.to(q.dtype) for total in totals)

@@ -1,0 +1,79 @@
+"""What released versions saved must open for ever. Never remake a fixture: add one for a new version.
+
+`version1.zip` holds one run of each kind, stopped after its first step, with its data and what it
+then drew or read. The judge's InceptionV3 is all zeros, so that it packs small.
+"""
+
+import json
+import zipfile
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from PIL import Image
+
+from isl_lightning import Recognizer, Signer
+from isl_lightning.checkpoints import read_checkpoint
+from isl_lightning.data.video_modules import VideoDataModule
+from isl_lightning.judge.network import Judge
+from tests.helpers import REPOSITORY, TINY
+
+pytestmark = pytest.mark.xdist_group("stored")
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    def unpack(*names):
+        with zipfile.ZipFile(REPOSITORY / "tests" / "fixtures" / "version1.zip") as archive:
+            archive.extractall(tmp_path, [n for n in archive.namelist() if n.startswith(names)])
+        for config in tmp_path.glob("*/config.yaml"):
+            config.write_text(config.read_text().replace("HERE", str(tmp_path)))
+        return tmp_path / names[0]
+
+    monkeypatch.chdir(tmp_path)
+    return unpack
+
+
+def test_a_generator_draws_the_same_and_resumes(isl, stored):
+    run = stored("generator", "images")
+    drawn = np.asarray(next(Signer.load(run).sign("thank you").frames()), int)
+    assert np.abs(drawn - np.asarray(Image.open(run / "thank_you.png"))).max() <= 1
+    sizes = ["model.architecture.latent_size=4", "model.architecture.embedding_size=4"]
+    result = isl("train", "data=images", "data.root=images", *TINY, *sizes, f"run_dir={run}")
+    assert "Resuming after 2 of 18 images" in result.err
+    assert Signer.load(run).generator.about.images_shown == 18
+
+
+def test_a_judge_opens_whole_and_resumes(isl, stored):
+    run = stored("judge", "images")
+    judge, saved = Judge.load(run), read_checkpoint(run / "checkpoints" / "last.ckpt")["state_dict"]
+    assert judge.about.classes == ("a", "b", "thank you")
+    torch.testing.assert_close(
+        {f"judge.{k}": v for k, v in judge.state_dict().items()}, dict(saved), check_stride=False
+    )
+    weights = {name: value.contiguous() for name, value in judge.backbone.state_dict().items()}
+    safetensors.torch.save_file(weights, "zeros.safetensors")
+    recipe = ["weights=zeros.safetensors", "input_side=75", "views_per_class=1", "head_steps=3"]
+    options = [*(f"model.recipe.{setting}" for setting in recipe), "trainer.accelerator=cpu"]
+    result = isl(
+        "train", "model=judge", "data=images", "data.root=images", *options, f"run_dir={run}"
+    )
+    assert "Saved after 3 of 3 steps" in result.err
+
+
+def test_a_recogniser_reads_its_landmark_file_the_same_and_resumes(isl, stored):
+    run = stored("recognizer", "clips.npz")
+    clips = [sample.clip for sample in VideoDataModule("clips.npz").samples()]
+    expected = torch.tensor(json.loads((run / "logits.json").read_text()))
+    torch.testing.assert_close(
+        Recognizer.load(run).classifier().logits(clips), expected, atol=1e-4, rtol=0
+    )
+    options = ["model.layers.hand=[8]", "model.layers.lstm=[4]", "model.recipe.steps=3"]
+    data = ["data=videos", "data.root=clips.npz", "trainer.accelerator=cpu"]
+    assert "3 of 3 steps" in isl("train", "model=lstm_fast", *data, *options, f"run_dir={run}").err
+
+
+def test_a_recorded_take_keeps_its_sign_and_signer(stored):
+    (sample,) = VideoDataModule(stored("takes")).samples()
+    assert (sample.label, sample.signer, len(sample.clip)) == ("hello", "asha", 4)
