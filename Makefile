@@ -17,7 +17,7 @@ eval: $(READY)
 	$(BIN)/isl eval $(if $(RUN),"run_dir='$(RUN)'")
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # PARTS=slow times the rest of the product.
 bench: $(READY)

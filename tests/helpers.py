@@ -12,6 +12,7 @@ from PIL import Image
 from PIL.ImageDraw import Draw
 
 REPOSITORY = Path(__file__).parent.parent
+DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 COLOURS = {"a": (1, 0, 0), "b": (0, 1, 0), "c": (0, 0, 1), "d": (1, 1, 1)}
 TINY = (
     "model.architecture.max_channels=8",

@@ -19,8 +19,6 @@ from isl_lightning.data.video_modules import VideoDataModule
 from isl_lightning.judge.network import Judge
 from tests.helpers import REPOSITORY, TINY
 
-pytestmark = pytest.mark.xdist_group("stored")
-
 
 @pytest.fixture
 def stored(tmp_path, monkeypatch):

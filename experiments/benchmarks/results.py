@@ -3,9 +3,17 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+# Through a small process, as a child's peak memory starts from its parent's.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak / (1e3 if sys.platform == "linux" else 1e6))
+"""
 
 
 @dataclass
@@ -28,14 +36,11 @@ class Cost(NamedTuple):
 
 def python(*arguments: object, threads: int | None = None) -> Cost:
     environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
-    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
-    pipes: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{' '.join(command)[:300]} failed: {messages[-2000:]}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000)
+    command = [sys.executable, "-c", _MEASURE, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{str(arguments)[:300]} failed: {done.stderr[-2000:]}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def isl(*arguments: object, threads: int | None = None) -> Cost:

@@ -138,7 +138,10 @@ def obvious(turns: Turns, course: Course, bfloat16: bool = False) -> None:
 def peer(turns: Turns, course: Course) -> None:
     """`pro-gan-pth`, narrowed to the published widths, and without its weight average."""
     sys.modules["torch.utils.tensorboard"] = MagicMock()  # which only its own loop uses
-    from pro_gan_pytorch import gan, losses, networks
+    from pro_gan_pytorch import custom_layers, gan, losses, networks
+
+    # Its call to this private method of torch's is out of date, and always asks for no padding.
+    custom_layers.EqualizedConvTranspose2d._output_padding = lambda *_: [0, 0]
 
     torch.backends.cudnn.benchmark = True
     networks.nf.__defaults__ = (8192, *networks.nf.__defaults__[1:])

@@ -2,6 +2,7 @@
 
 import resource
 import statistics
+import sys
 import time
 from functools import partial
 from importlib.util import find_spec
@@ -104,11 +105,12 @@ def _attend(turns: Turns, fast: bool) -> None:
     """One image at 128 px with 128 channels. It reports its peak memory in place of operations."""
 
     def peak() -> int:
-        return (
-            torch.cuda.max_memory_allocated()
-            if ON_GPU
-            else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        )
+        if ON_GPU:
+            return torch.cuda.max_memory_allocated()
+        if sys.platform != "linux":
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        # There, getrusage starts from the parent's peak.
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
     def run(positions: int) -> None:
         qkv = [
@@ -170,10 +172,17 @@ def processes(results: Results, scratch: Path) -> None:
 
 
 def _gradient_bytes(side: int) -> int:
+    """After the fade, when the earlier stages' layers to and from RGB are out of use."""
     with torch.device("meta"):
-        generator, critic = (network(Architecture(), 165, side) for network in (Generator, Critic))
-        labels = torch.zeros(2, dtype=torch.long)
-        critic(generator(torch.zeros(2, 512), labels, side, 1), labels, 1).sum().backward()
-    return sum(
-        w.nbytes for w in (*generator.parameters(), *critic.parameters()) if w.grad is not None
+        networks = [network(Architecture(), 165, side) for network in (Generator, Critic)]
+    earlier = [
+        layer
+        for network in networks
+        for stage in network.stages[:-1]
+        for name, layer in stage.named_children()
+        if name in {"to_rgb", "from_rgb", "to_plane"}
+    ]
+    used, unused = (
+        sum(w.nbytes for m in modules for w in m.parameters()) for modules in (networks, earlier)
     )
+    return used - unused

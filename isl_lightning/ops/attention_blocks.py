@@ -1,7 +1,7 @@
 """The passes of `attention` in PyTorch, for any device."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
@@ -43,6 +43,14 @@ def _less(left: Tensor, right: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]
     return torch.cat([left, high, low], -1), torch.nn.functional.pad(right, (0, 2), value=-1)
 
 
+def _base(q: Tensor) -> tuple[float, Callable[[Tensor], Tensor]]:
+    """A factor for the scores, and the in-place power that then makes them P's weights.
+
+    exp2 takes half the time of exp, but scaling a bfloat16 would round it once more.
+    """
+    return (math.log2(math.e), Tensor.exp2_) if q.dtype.itemsize >= 4 else (1, Tensor.exp_)
+
+
 def _add(total: Tensor, left: Tensor, right: Tensor) -> None:
     """The total is at least float32: bfloat16 would lose the small terms of a long sum."""
     if total.dtype == left.dtype:
@@ -57,30 +65,32 @@ def _zeros(*tensors: Tensor) -> list[Tensor]:
 
 def _centre(p: Tensor, x: Tensor) -> Tensor:
     """Subtract from each row of `x`, in place, its mean under `p`."""
-    return x.sub_(torch.linalg.vecdot(p, x).unsqueeze(-1))
+    return x.sub_((p.unsqueeze(-2) @ x.unsqueeze(-2).mT).squeeze(-1))
 
 
 def forward(q: Tensor, k: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
     """The output, and each row's log-sum-exp. Sums are rescaled as a row's top rises."""
-    out = widen(q.new_zeros(*q.shape[:2], v.shape[2]))
+    scale, power = _base(q)
+    q, out = q * scale, widen(q.new_zeros(*q.shape[:2], v.shape[2]))
     top, total = torch.full_like(out[..., :1], -math.inf), torch.zeros_like(out[..., :1])
     for i, j in _blocks(q, k, whole_rows=False):
         scores = q[i] @ k[j].mT
         higher = torch.maximum(top[i], scores.amax(-1, keepdim=True))
-        weights, rescale = scores.sub_(higher).exp_(), (top[i] - higher).exp_()
+        weights, rescale = power(scores.sub_(higher)), power(top[i] - higher)
         _add(out[i].mul_(rescale), weights, v[j])
         total[i].mul_(rescale).add_(weights.sum(-1, keepdim=True, dtype=total.dtype))
         top[i] = higher
-    return (out / total).to(v.dtype), (top + total.log()).squeeze(-1)
+    return (out / total).to(v.dtype), (top / scale + total.log()).squeeze(-1)
 
 
 def backward(
     q: Tensor, k: Tensor, v: Tensor, do: Tensor, lse: Tensor, d: Tensor
 ) -> tuple[Tensor, ...]:
-    (q_lse, k_one), (do_d, v_one) = _less(q, k, lse), _less(do, v, d)
+    scale, power = _base(q)
+    (q_lse, k_one), (do_d, v_one) = _less(q * scale, k, lse * scale), _less(do, v, d)
     dq, dk, dv = totals = _zeros(q, k, v)
     for i, j in _blocks(q, k, whole_rows=False):
-        p = (q_lse[i] @ k_one[j].mT).exp_()
+        p = power(q_lse[i] @ k_one[j].mT)
         ds = (do_d[i] @ v_one[j].mT).mul_(p)
         _add(dq[i], ds, k[j])
         _add(dk[j], ds.mT, q[i])
@@ -99,11 +109,12 @@ def second(
     gk: Tensor,
     gv: Tensor,
 ) -> tuple[Tensor, ...]:
-    (q_lse, k_one), (do_d, v_one) = _less(q, k, lse), _less(do, v, d)
+    scale, power = _base(q)
+    (q_lse, k_one), (do_d, v_one) = _less(q * scale, k, lse * scale), _less(do, v, d)
     left, right = torch.cat([gq, q], -1), torch.cat([k, gk], -1)
     to_q, to_k, to_v, to_do = totals = _zeros(q, k, v, do)
     for i, j in _blocks(q, k, whole_rows=True):
-        p = (q_lse[i] @ k_one[j].mT).exp_()
+        p = power(q_lse[i] @ k_one[j].mT)
         dp, w = do_d[i] @ v_one[j].mT, _centre(p, left[i] @ right[j].mT)
         b = _centre(p, (do[i] @ gv[j].mT).addcmul_(w, dp))
         c, a, ds = b.mul_(p), w.mul_(p), dp.mul_(p)

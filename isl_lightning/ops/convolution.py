@@ -11,7 +11,7 @@ from isl_lightning.ops.precision import autocast_inputs
 from isl_lightning.ops.winograd import Resampling, Winograd
 
 # Under these, moving the data for Winograd's method costs more than the products that it saves.
-FEWEST_CHANNELS, FEWEST_TILES = 96, 16
+FEWEST_CHANNELS, FEWEST_TILES = 96, 8
 
 
 class Convolution:

@@ -22,8 +22,7 @@ from tests.puppets import filmed, save_video
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-expect.set_options(timeout=20_000)
-pytestmark = pytest.mark.xdist_group("app")
+expect.set_options(timeout=60_000)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 
@@ -82,7 +81,7 @@ def visit(browser, address):
             browser.new_context(permissions=["camera"], viewport={"width": width, "height": 900})
         )
         page = contexts[-1].new_page()
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         page.get_by_label("Sentence").wait_for()

@@ -6,10 +6,13 @@ from lightning.pytorch import Trainer
 
 from experiments.benchmarks import plain
 from isl_lightning.data.provenance import TrainingData
+from isl_lightning.gan import module
 from isl_lightning.gan.architecture import Architecture
 from isl_lightning.gan.progan import ProgressiveGan
 from isl_lightning.gan.recipe import Recipe
 from isl_lightning.gan.schedule import Stage, Step
+from isl_lightning.ops import convolution
+from tests.helpers import DEVICES
 
 SMALL = Architecture(channels=(16, 16, 8), latent_size=6, embedding_size=5, attention=(16, 32))
 LABELS = torch.tensor([0, 2, 1, 2])
@@ -32,7 +35,7 @@ def build(resolution, number, recipe=None):
     return gan
 
 
-def step_once(gan, pixels, precision):
+def step_once(gan, pixels, precision, device="cpu"):
     """The losses, and the gradients that each optimiser was given, in a real Lightning step."""
     seen = {}
 
@@ -45,22 +48,27 @@ def step_once(gan, pixels, precision):
     gan.on_before_optimizer_step = record
     gan.on_train_batch_end = lambda losses, *_: seen.update(losses)
     options = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
-    trainer = Trainer(accelerator="cpu", precision=precision, max_epochs=1, **options)
+    trainer = Trainer(accelerator=device, devices=1, precision=precision, max_epochs=1, **options)
     trainer.fit(gan, torch.utils.data.DataLoader([(pixels, LABELS)], batch_size=None))
-    return seen
+    return {name: value.cpu() for name, value in seen.items()}
 
 
 def random_pixels(resolution):
     return torch.randint(256, (4, 3, resolution, resolution)).float()
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("fewest_channels", [1, 1000], ids=["winograd", "direct"])
 @pytest.mark.parametrize(("resolution", "number"), [(8, 0), (16, 1), (32, 3), (32, 5)])
-def test_losses_and_gradients_match_the_plain_implementation(resolution, number):
+def test_losses_and_gradients_match_the_plain_implementation(
+    resolution, number, fewest_channels, device, monkeypatch
+):
+    monkeypatch.setattr(convolution, "FEWEST_CHANNELS", fewest_channels)
     gan, pixels = build(resolution, number).double(), random_pixels(resolution).double()
     g, d = (dict(copy.deepcopy(net).named_parameters()) for net in (gan.generator, gan.critic))
     latents, mix, alpha = torch.randn(4, 6).double(), torch.rand(4).double(), gan.step.alpha
-    gan.noise = lambda _: (latents, mix)
-    found = step_once(gan, pixels, "64-true")
+    gan.noise = lambda _: (latents.to(device), mix.to(device))
+    found = step_once(gan, pixels, "64-true", device)
 
     fake = plain.generator(g, latents, LABELS, resolution, alpha)
     critic_loss = plain.critic_loss(d, pixels / 127.5 - 1, fake.detach(), LABELS, alpha, mix)
@@ -75,9 +83,10 @@ def test_losses_and_gradients_match_the_plain_implementation(resolution, number)
     torch.testing.assert_close(found, expected, rtol=1e-8, atol=1e-9)
 
 
-def test_bfloat16_follows_float32_and_keeps_its_losses_in_float32():
+@pytest.mark.parametrize("device", DEVICES)
+def test_bfloat16_follows_float32_and_keeps_its_losses_in_float32(device):
     pixels = random_pixels(32)
-    full, half = (step_once(build(32, 2), pixels, p) for p in ("32-true", "bf16-mixed"))
+    full, half = (step_once(build(32, 2), pixels, p, device) for p in ("32-true", "bf16-mixed"))
     assert {value.dtype for value in half.values()} == {torch.float32}
     torch.testing.assert_close(half["loss/critic"], full["loss/critic"], rtol=0.1, atol=0.1)
     name = "critic.stages.1.first.weight"
@@ -115,3 +124,14 @@ def test_the_exported_generator_is_the_average_when_there_is_one():
     share = 1 - 0.5 ** (4 / (32 / 20))
     expected = torch.lerp(before, gan.generator.stem.weight, share)
     torch.testing.assert_close(gan.trained().network.stem.weight, expected)
+
+
+def test_ranks_step_on_the_mean_of_their_gradients(monkeypatch):
+    def add_another_ranks(joined):
+        joined += torch.arange(8)
+
+    monkeypatch.setattr(torch.distributed, "all_reduce", add_another_ranks)
+    monkeypatch.setattr(torch.distributed, "get_world_size", lambda: 2)
+    gradients = [torch.ones(3, 2).T, torch.full([2], 4.0)]
+    module._average_over_ranks(gradients)
+    assert [g.tolist() for g in gradients] == [[[0.5, 1, 1.5], [2, 2.5, 3]], [5, 5.5]]

@@ -5,8 +5,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from experiments.benchmarks import plain
 from isl_lightning.ops import attention_blocks as module
 from isl_lightning.ops.attention import attention
-
-DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
+from tests.helpers import DEVICES
 
 
 def inputs(batch, queries, keys, dtype=torch.float64, device="cpu"):

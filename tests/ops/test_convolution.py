@@ -5,8 +5,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from isl_lightning.ops import convolution
 from isl_lightning.ops.convolution import Convolution
-
-DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
+from tests.helpers import DEVICES
 
 
 def plain(x, weight, bias, resampling):
