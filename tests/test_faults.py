@@ -30,7 +30,7 @@ def files_of_at_most(size):
 def stopped_in_write(number, suffix, how, *arguments):
     """Run `isl`, and send it a signal just before its `number`-th such file is put in place."""
     program = f"""
-import itertools, os, pathlib, time
+import itertools, os, pathlib, signal, time
 from isl_lightning.cli.main import main
 replace, count = pathlib.Path.replace, itertools.count(1)
 def watched(path, target):
@@ -39,6 +39,7 @@ def watched(path, target):
         time.sleep(1)
     return replace(path, target)
 pathlib.Path.replace = watched
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
 main()
 """
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}

@@ -1,4 +1,4 @@
-"""What released versions saved must open for ever. Never remake a fixture: add one for a new version.
+"""What released versions saved must open for ever. Never remake a fixture: add another.
 
 `version1.zip` holds one run of each kind, stopped after its first step, with its data and what it
 then drew or read. The judge's InceptionV3 is all zeros, so that it packs small.

@@ -23,6 +23,7 @@ from isl_lightning.evaluation.back_translation import PARAGRAPH
 from isl_lightning.gan.module import GanModule
 from isl_lightning.gan.snapshots import Snapshots
 from isl_lightning.native_logs import without_native_logs
+from isl_lightning.run_folder import RunFolder
 
 SENTENCE = "Hello, welcome to class 7"
 
@@ -87,11 +88,16 @@ def start_up(results: Results, scratch: Path) -> None:
             "schedule=smoke",
             "schedule.length=1",
         ]
-        cold, warm = (
-            isl(*arguments, f"run_dir={scratch / f'{name}{files}'}") for name in ("cold", "warm")
+        seconds = {}
+        for cache in ("cold", "warm"):
+            folder, start = RunFolder(scratch / f"{cache}{files}"), time.time()
+            peak = isl(*arguments, f"run_dir={folder.path}").megabytes
+            seconds[cache] = folder.config.stat().st_mtime - start  # written when all is ready
+        results.data.setdefault("start_up_seconds", {})[files] = seconds["warm"]
+        figure = "warm {warm:.1f} s, cold {cold:.1f} s".format(**seconds)
+        results.add(
+            f"isl train until it is ready, {files:,} tiny files", f"{figure}, {peak:.0f} MB"
         )
-        results.data.setdefault("start_up_seconds", {})[files] = warm.seconds
-        results.add(f"a whole one-step run on {files:,} tiny files", f"warm {warm}; cold {cold}")
         shutil.rmtree(root)
 
 

@@ -1,7 +1,6 @@
 """The entry point. It imports a command only to run it, so that `--help` is instant."""
 
 import argparse
-import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -103,7 +102,6 @@ def _between(kind: Callable[[str], float], low: float, high: float) -> Callable[
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     show_messages()
-    gc.set_threshold(100_000)  # at the usual 700, collecting is a fifth of the time to start
     with one_line_errors():
         given: object
         if arguments and arguments[0] in _HYDRA_COMMANDS:

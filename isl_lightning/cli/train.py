@@ -1,8 +1,9 @@
 """`isl train` and `train.py`."""
 
+import gc
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from pydantic import Field, PositiveFloat
 
+from isl_lightning import model_file
 from isl_lightning.cli.configs import checked, create, run_with_hydra
 from isl_lightning.cli.dashboard import naming
 from isl_lightning.cli.messages import show_messages
@@ -35,14 +37,14 @@ def train(arguments: Sequence[str]) -> None:
 
 def _job(config: dict[str, Any]) -> float | None:
     """A recogniser's job gives its validation loss."""
-    from isl_lightning import model_file
-    from isl_lightning.cli.ranks import port_for_ranks, run_ranks
-    from isl_lightning.recognition import classifier
-
     folder, sweep = _folder(config)
     _make_paths_absolute(config["data"])
     folder.check(config)
-    layout, fit = _prepare(config, folder, sweep, logging.INFO)
+    with _without_collecting():
+        layout, fit = _prepare(config, folder, sweep, logging.INFO)
+    from isl_lightning.cli.ranks import port_for_ranks, run_ranks
+    from isl_lightning.recognition import classifier
+
     with folder.claim(config) if layout.is_global_zero else nullcontext():
         log.info("Run folder: %s (add run_dir=%s to resume it)", folder.path, config["run_dir"])
         if port := port_for_ranks(layout):
@@ -53,6 +55,16 @@ def _job(config: dict[str, Any]) -> float | None:
     if layout.is_global_zero and model_file.kind_of(folder.model) == classifier.KIND:
         return classifier.Classifier.load(folder.model).about.calibration.loss
     return None
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Imports and a large data set make millions of objects, and no garbage to speak of."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _rank(config: dict[str, Any], folder: RunFolder, sweep: Path | None) -> None:

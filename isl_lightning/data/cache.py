@@ -15,6 +15,7 @@ from isl_lightning.data import video
 from isl_lightning.data.images import PYRAMID_TOP, Fit, image_size, own_resolution
 from isl_lightning.data.scan import VIDEOS, Group
 from isl_lightning.data.shards import Shard
+from isl_lightning.data.sources import File
 from isl_lightning.errors import IslError, some_of
 from isl_lightning.progress import track
 
@@ -35,12 +36,14 @@ def survey(groups: Sequence[Group], fit: Fit) -> Survey:
     resolutions: list[int] = []  # about one an image
     frames = 0
     for group in groups:
-        stills = [file for file in group.files if file.suffix not in VIDEOS]
+        stills, videos = list[File](), list[File]()
+        for file in group.files:
+            (videos if file.suffix in VIDEOS else stills).append(file)
         frames, stride = frames + len(stills), max(1, len(stills) // 8)
         for file in stills[::stride]:
             with suppress(Exception):  # a broken file is named when it is decoded
                 resolutions += [own_resolution(image_size(file), fit)] * stride
-        for file in (file for file in group.files if file.suffix in VIDEOS):
+        for file in videos:
             with suppress(Exception):
                 size, count = video.video_size(file)
                 resolutions += [own_resolution(size, fit)] * count

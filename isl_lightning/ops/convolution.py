@@ -5,6 +5,7 @@ from functools import cached_property
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.grad import conv2d_weight
 
 from isl_lightning.ops.linear_maps import apply_map
 from isl_lightning.ops.precision import autocast_inputs
@@ -75,9 +76,7 @@ class _Direct:
         return (len(x), self.weight.shape[transposed], *sides)
 
     def weight_gradient(self, x: Tensor, dy: Tensor) -> Tensor:
-        gradient: Tensor = torch.nn.grad.conv2d_weight(
-            x, self.weight.shape, dy, self.stride, self.padding
-        )
+        gradient: Tensor = conv2d_weight(x, self.weight.shape, dy, self.stride, self.padding)
         return gradient
 
 

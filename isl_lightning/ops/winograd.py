@@ -136,4 +136,4 @@ class _Untile(torch.autograd.Function):
 
 
 def _tile_view(image: Tensor, tile: int) -> Tensor:
-    return image.unflatten(3, (-1, tile)).unflatten(2, (-1, tile)).permute(0, 2, 4, 3, 5, 1)
+    return torch.unflatten(image.unflatten(3, (-1, tile)), 2, (-1, tile)).permute(0, 2, 4, 3, 5, 1)

@@ -158,7 +158,7 @@ def test_unreachable_weights_are_named_and_not_replaced(evaluate, run, tmp_path,
     [
         ("resolution=64", "has no model at 64 px, only at 8, 16, 32"),
         ("run_dir=nowhere", "nowhere is not the folder of a run"),
-        ("run_dir=null", "there is no generator's run in runs/"),
+        ("run_dir=null", "there is no run to score in runs/"),
         ("text=nothing.txt", "nothing.txt: No such file"),
         ("metrics.dinov2_side=100", "multiple of 14"),
     ],

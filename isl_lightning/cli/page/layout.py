@@ -39,7 +39,7 @@ def _report() -> Any:
 
 
 def _text_to_sign(service: Service) -> None:
-    limits = f"Up to {MOST_CHARACTERS} characters. This is signed English, word by word, not ISL grammar."
+    limits = f"Up to {MOST_CHARACTERS} characters. Signed English, word by word, not ISL grammar."
     if service.signer.generator.about.data.synthetic:
         limits += " The model was trained on synthetic images."
     text = gr.Textbox(label="Sentence", info=limits, max_lines=1, autofocus=True)
@@ -76,8 +76,8 @@ def _text_to_sign(service: Service) -> None:
 def _sign_to_text(service: Service) -> None:
     gr.HTML(
         html.note(
-            f"Up to {MOST_SECONDS} seconds and {MOST_MEGABYTES} MB. Sign one word at a time, with your "
-            "head and shoulders in view, and lower your hands between words."
+            f"Up to {MOST_SECONDS} seconds and {MOST_MEGABYTES} MB. Sign one word at a time, with "
+            "your head and shoulders in view, and lower your hands between words."
         ),
         padding=False,
     )
