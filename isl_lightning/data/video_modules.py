@@ -87,7 +87,11 @@ class VideoDataModule(LightningDataModule):
     def samples(self) -> list[Sample]:
         """Every clip's landmarks, which are extracted if need be."""
         check_roots(self.roots, self.how_to_get)
-        return self.relabel([sample for root in self.roots for sample in self._read(root)])
+        samples = [sample for root in self.roots for sample in self._read(root)]
+        if len({sample.clip.points.shape[2] for sample in samples}) > 1:  # only some have depth
+            flat = (replace(s.clip, points=s.clip.points[..., :2]) for s in samples)
+            samples = [replace(s, clip=clip) for s, clip in zip(samples, flat, strict=True)]
+        return self.relabel(samples)
 
     def load(self) -> ClipSplits:
         samples = self.samples()

@@ -93,10 +93,9 @@ class RecognizerModule(SteppedModule):
         recipe, view = self.recipe, self.classifier.about.view
         chosen = self.weights.multinomial(size, replacement=True)
         x, labels = self.skeletons[chosen], self.labels[chosen]
-        x = augment.retime(x, self.frames) if recipe.augmentation else x[:, ::OVERSAMPLING]
         if recipe.augmentation:
-            return augment.vary(x, view, recipe.augmentation), labels
-        return self.classifier.unchanged(x), labels
+            return augment.vary(augment.retime(x, self.frames), view, recipe.augmentation), labels
+        return self.classifier.unchanged(x[:, ::OVERSAMPLING]), labels
 
     def training_step(self, step: int, batch_idx: int) -> Tensor:
         recipe = self.recipe
@@ -126,11 +125,8 @@ class RecognizerModule(SteppedModule):
 
         def rate(step: int) -> float:
             done = step / self.steps
-            return (
-                min(1, 0.04 + 20 * done) * (1 + math.cos(math.pi * done)) / 2
-                if recipe.anneal
-                else 1
-            )
+            warm, cooled = min(1, 0.04 + 20 * done), (1 + math.cos(math.pi * done)) / 2
+            return warm * cooled if recipe.anneal else 1
 
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]

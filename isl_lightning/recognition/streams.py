@@ -93,7 +93,8 @@ class Signing(Stream):
                     self.answers.pop()
             elif not isinstance(answer, RecognizedSign) or answer.label == earlier.label:
                 if isinstance(answer, RecognizedSign):
-                    self.answers[-1] = earlier = replace(earlier, end=answer.end)
+                    place = self.answers.index(earlier)
+                    self.answers[place] = earlier = replace(earlier, end=answer.end)
                     self._paused = (segment, earlier) if segment.held else None
                 return None  # the rest of the sign that was said
         self._paused = (segment, answer) if segment.held else None

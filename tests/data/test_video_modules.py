@@ -201,3 +201,11 @@ def test_the_public_landmarks(real_data):
     assert (len(include.classes), len(include.val), len(include.test)) == (50, 77, 192)
     csltr = CsltrDataModule(root=real_data / "csltr", fps=5).load()
     assert (len(csltr.classes), signers(csltr.test)) == (99, {"group2"})
+
+
+def test_videos_can_join_landmarks_that_have_no_depth(puppets, tmp_path):
+    samples = VideoDataModule(
+        [puppets, tiny_videos(tmp_path, ["Wave/signer9_take1.mp4"])]
+    ).samples()
+    assert (len(samples), samples[-1].label) == (37, "wave")
+    assert {sample.clip.points.shape[2] for sample in samples} == {2}
