@@ -71,7 +71,9 @@ def _samples(arrays: dict[str, Any], fps: float, aspect: float | None) -> list[S
     ]
     if not all((np.diff(part) > 0).all() for part in parts[1]):
         raise ValueError
-    aspects = arrays.get("aspect", [aspect] * count if aspect else _guess_aspects(parts[0]))
+    aspects = arrays.get("aspect")
+    if aspects is None:
+        aspects = [aspect] * count if aspect else _guess_aspects(parts[0])
     clips = [
         Clip(points, times - times[0], float(shape), similarity)
         for points, times, similarity, shape in zip(*parts, aspects, strict=True)

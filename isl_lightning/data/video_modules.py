@@ -1,7 +1,6 @@
 """The LightningDataModule for a user's own clips, and the base of the public sets of video."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +40,7 @@ class Found(NamedTuple):
 
 
 class VideoDataModule(LightningDataModule):
-    """Class folders of clips, or landmark files. The arguments are explained in docs/data.md."""
+    """Class folders of clips, or landmark files. docs/video-data.md explains the arguments."""
 
     name = "videos"
     synthetic = False
@@ -186,7 +185,7 @@ class VideoDataModule(LightningDataModule):
 
     def _known(self, samples: Sequence[Sample]) -> set[str]:
         """The classes to train on. When only some are wanted, a fixed and arbitrary choice."""
-        labels = sorted(Counter(sample.label for sample in samples), key=digest)
+        labels = sorted({sample.label for sample in samples}, key=digest)
         if (self.signs or 0) > len(labels):
             raise IslError(f"data.signs is {self.signs}, but the data has only {len(labels)}")
         return set(labels[: self.signs])
