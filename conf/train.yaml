@@ -10,6 +10,7 @@ defaults:
 
 model_name: ${hydra:runtime.choices.model}
 run_dir: runs/${now:%Y-%m-%d_%H-%M-%S}  # give an earlier run's folder to resume it
+tuning: 2  # rises when a release changes the defaults; a resumed run keeps its own
 seed: 0
 checkpoint_minutes: 5  # the longest time without a checkpoint
 

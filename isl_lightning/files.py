@@ -28,6 +28,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         error.filename = error.filename or (str(path) if error.errno else None)  # a write has none
         raise
+    except RuntimeError as error:
+        # After a write fails, torch and PyAV fail again as they close the file, and hide why.
+        if isinstance(cause := error.__context__, OSError):
+            raise OSError(cause.errno, cause.strerror, str(path)) from None
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

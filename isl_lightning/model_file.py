@@ -1,21 +1,24 @@
 """`model.safetensors`: weights, and a JSON description of all that is needed to use them."""
 
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from isl_lightning.errors import IslError
 from isl_lightning.files import write
 
 NAME = "model.safetensors"
 KEY = "isl_lightning"
-VERSION = 1
+VERSION = 2  # a file of version 1 only lacks some optional keys
 
 
 def save(path: Path, kind: str, description: dict[str, Any], weights: dict[str, Tensor]) -> None:
@@ -24,11 +27,30 @@ def save(path: Path, kind: str, description: dict[str, Any], weights: dict[str, 
     write(path, safetensors.torch.save(tensors, {KEY: header}))
 
 
+class _Budget(TorchFunctionMode):
+    """Refuses a new tensor before it is made, once they would hold over `values` in all."""
+
+    def __init__(self, values: int) -> None:
+        super().__init__()
+        self.left = values
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if args and func in {torch.empty, torch.zeros, torch.randn}:
+            self.left -= math.prod(args[0] if isinstance(args[0], Sequence) else args)
+            if self.left < 0:
+                raise ValueError
+        return func(*args, **kwargs or {})
+
+
 @contextmanager
 def checking(path: Path) -> Iterator[None]:
-    """Wrap the making of a network from what `load` returned."""
+    """Wrap the making of a network from what `load` returned.
+
+    A small file that describes a huge network is refused before it fills the memory.
+    """
     try:
-        yield
+        with _Budget(locate(path).stat().st_size):  # four times the values that it can hold
+            yield
     except (ValueError, RuntimeError):
         raise IslError(f"{path} is damaged: its weights do not fit its description") from None
 

@@ -1,6 +1,7 @@
 """Where a run keeps its files, and the rule that one folder holds one run."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,9 @@ FREE_SETTINGS = (
     "trainer.max_time",
     "trainer.log_every_n_steps",
 )
+TUNED = ("model", "schedule")  # the groups whose defaults a release may change
+# Numbers, words and lists of them. A run may come from anyone, so nothing that names code.
+_PLAIN = re.compile(r"[\w\s\[\],.'+-]*")
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,14 @@ class RunFolder:
     def write_config(self, config: Mapping[str, Any]) -> None:
         write(self.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode())
 
+    def with_its_defaults(self, config: dict[str, Any], given: Collection[str]) -> dict[str, Any]:
+        """`config` with the defaults of the release that began the run. `given` keys stay."""
+        stored = self.read_config() if self.config.exists() else config
+        if stored.get("tuning") == config["tuning"]:
+            return config
+        theirs = {key: _restored(config[key], stored.get(key), given, key) for key in TUNED}
+        return config | theirs | {"tuning": stored.get("tuning")}
+
     def check(self, config: Mapping[str, Any]) -> None:
         """Refuse the folder unless it holds no run, or a run with this config."""
         if not self.config.exists():
@@ -104,6 +116,20 @@ class RunFolder:
             if not self.config.exists():
                 self.write_config(config)
             yield
+
+
+def _restored(ours: dict[str, Any], theirs: Any, given: Collection[str], path: str) -> Any:
+    """A setting that came later than the run is left out: its class's default is the old way."""
+    theirs, restored = theirs if isinstance(theirs, dict) else {}, {}
+    for name, value in ours.items():
+        key = f"{path}.{name}"
+        if isinstance(value, dict):
+            restored[name] = _restored(value, theirs.get(name), given, key)
+        elif name == "_target_" or key in given or not _PLAIN.fullmatch(repr(theirs.get(name))):
+            restored[name] = value
+        elif name in theirs:
+            restored[name] = theirs[name]
+    return restored
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -2,6 +2,7 @@
 
 `version1.zip` holds one run of each kind, stopped after its first step, with its data and what it
 then drew or read. The judge's InceptionV3 is all zeros, so that it packs small.
+`version2.zip` adds a generator with Muon and the class layers, on the same images.
 """
 
 import json
@@ -23,8 +24,9 @@ from tests.helpers import REPOSITORY, TINY
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
     def unpack(*names):
-        with zipfile.ZipFile(REPOSITORY / "tests" / "fixtures" / "version1.zip") as archive:
-            archive.extractall(tmp_path, [n for n in archive.namelist() if n.startswith(names)])
+        for path in (REPOSITORY / "tests" / "fixtures").glob("version*.zip"):
+            with zipfile.ZipFile(path) as archive:
+                archive.extractall(tmp_path, [n for n in archive.namelist() if n.startswith(names)])
         for config in tmp_path.glob("*/config.yaml"):
             config.write_text(config.read_text().replace("HERE", str(tmp_path)))
         return tmp_path / names[0]
@@ -33,14 +35,31 @@ def stored(tmp_path, monkeypatch):
     return unpack
 
 
-def test_a_generator_draws_the_same_and_resumes(isl, stored):
-    run = stored("generator", "images")
+@pytest.mark.parametrize("name", ["generator", "muon"])
+def test_a_generator_draws_the_same_and_resumes(isl, stored, name):
+    run = stored(name, "images")
     drawn = np.asarray(next(Signer.load(run).sign("thank you").frames()), int)
     assert np.abs(drawn - np.asarray(Image.open(run / "thank_you.png"))).max() <= 1
     sizes = ["model.architecture.latent_size=4", "model.architecture.embedding_size=4"]
+    sizes += ["model.architecture.class_maps=[8]"] * (name == "muon")
     result = isl("train", "data=images", "data.root=images", *TINY, *sizes, f"run_dir={run}")
     assert "Resuming after 2 of 18 images" in result.err
     assert Signer.load(run).generator.about.images_shown == 18
+
+
+def test_an_old_run_keeps_its_defaults_but_not_its_code_and_refuses_other_settings(isl, stored):
+    run = stored("generator", "images")
+    command = ["train", "data=images", "data.root=images", *TINY, f"run_dir={run}"]
+    for change in ("model.recipe.learning_rate=0.1", "model.recipe.optimizer=muon", "seed=1"):
+        assert change.partition("=")[0] + " was" in isl(*command, change, fails=True).error
+    config = (run / "config.yaml").read_text()
+    for old, new in (
+        ("isl_lightning.gan.recipe.Recipe", "os.getcwd"),
+        ("weights: equalised", "weights: [{_target_: os.getcwd}]"),
+        ("weights: equalised", "weights: ${oc.env:HOME}"),
+    ):
+        (run / "config.yaml").write_text(config.replace(old, new))
+        assert "another config" in isl(*command, fails=True).error
 
 
 def test_a_judge_opens_whole_and_resumes(isl, stored):

@@ -4,17 +4,25 @@ architecture:
   _target_: isl_lightning.gan.architecture.Architecture
   channels: [512, 512, 512, 256, 128, 64, 32]  # from 8 px up; an eighth entry adds 1024 px
   max_channels: null
+  critic_width: 1
   latent_size: 512
   embedding_size: 128
   weights: standardised
   attention: [64, 128]
   attention_keys: null
   conditioning: plane
+  class_maps: []
+  class_motion: false
   learned_alpha: false
 recipe:
   _target_: isl_lightning.gan.recipe.Recipe
+  optimizer: adam
   learning_rate: 1e-3
+  critic_rate: 1
   betas: [0.0, 0.99]
+  momentum: null
+  reconstruction: 0
+  augmentation: 0
   penalty: 10
   penalty_every: 1
   one_sided: false

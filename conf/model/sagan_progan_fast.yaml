@@ -6,15 +6,22 @@ defaults:
 
 architecture:
   channels: [64, 48, 32, 16, 16, 8, 8]
-  latent_size: 32
-  embedding_size: 64
+  critic_width: 0.5
+  latent_size: 4
+  embedding_size: 128
   weights: equalised
   attention: [32]
   attention_keys: 8
   conditioning: projection
+  class_maps: [32]
+  class_motion: true
 recipe:
-  learning_rate: 8e-3
-  penalty: [0.5, 0.5, 1, 3]  # weak at first to learn fast, stronger from 64 px to stay steady
+  optimizer: muon
+  learning_rate: 2e-2
+  critic_rate: 0.2
+  momentum: 0.7
+  reconstruction: 0.4
+  penalty: 1
   one_sided: true
   penalty_every: 4
-  average_images: 1500
+  average_images: 500

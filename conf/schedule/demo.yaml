@@ -1,8 +1,7 @@
-# Legible letters at 32 px within a few minutes on two cores.
+# Legible letters at 64 px within a few minutes on two cores.
 defaults:
   - laptop
   - _self_
 
-length: [1600, 6400, 10000, 8000]
+length: [400, 800, 2400, 4800]
 checkpoints: 2
-max_resolution: 32

@@ -5,6 +5,8 @@ length: 3
 unit: steps
 fade: 0.5
 settle: 0
+anneal: 0
+balanced: false
 checkpoints: 1
 resolution: null
 max_resolution: 1024

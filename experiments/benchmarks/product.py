@@ -17,7 +17,7 @@ from experiments.benchmarks.results import Results, isl, python
 from isl_lightning import Recognizer, Signer
 from isl_lightning.cli.main import main
 from isl_lightning.data.datamodules import ImageDataModule
-from isl_lightning.data.image_set import Stream
+from isl_lightning.data.stream import Stream
 from isl_lightning.data.video_modules import VideoDataModule
 from isl_lightning.evaluation.back_translation import PARAGRAPH
 from isl_lightning.gan.module import GanModule

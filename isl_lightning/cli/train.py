@@ -39,6 +39,8 @@ def _job(config: dict[str, Any]) -> float | None:
     """A recogniser's job gives its validation loss."""
     folder, sweep = _folder(config)
     _make_paths_absolute(config["data"])
+    given = {text.partition("=")[0].lstrip("+") for text in HydraConfig.get().overrides.task}
+    config = folder.with_its_defaults(config, given)
     folder.check(config)
     with _without_collecting():
         layout, fit = _prepare(config, folder, sweep, logging.INFO)

@@ -10,12 +10,11 @@ from typing import Annotated, Any
 
 from lightning.pytorch import LightningDataModule
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, validate_call
-from torch import Tensor
 from torch.utils.data import DataLoader
 
 from isl_lightning.checkpoints import check_data
 from isl_lightning.data.cache import Survey, build_cache, survey
-from isl_lightning.data.image_set import ImageSet, Request, Stream
+from isl_lightning.data.image_set import ImageSet
 from isl_lightning.data.images import Fit
 from isl_lightning.data.labels import read_labels
 from isl_lightning.data.names import natural_order
@@ -23,6 +22,7 @@ from isl_lightning.data.provenance import TrainingData
 from isl_lightning.data.scan import IMAGES, VIDEOS, Group, scan
 from isl_lightning.data.sources import Roots, check_roots, resolve_roots
 from isl_lightning.data.splits import split
+from isl_lightning.data.stream import Batch, Request, Stream
 from isl_lightning.errors import IslError, some_of
 from isl_lightning.files import default_cache_dir
 
@@ -59,8 +59,6 @@ class ImageDataModule(LightningDataModule):
         self.fit, self.held_out, self.workers = fit, held_out, workers
         self.cache_dir = (cache_dir or default_cache_dir()).expanduser()
         self.cache_gb = cache_gb
-        self._requests: Iterable[Request] = ()
-        self._seed = 0
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -117,16 +115,16 @@ class ImageDataModule(LightningDataModule):
         if not self.labels and any(group.numbered for group in self.groups):
             log.warning("Numbered classes have no text; give data.labels=FILE to sign with them.")
 
-    def follow(self, requests: Iterable[Request], seed: int) -> None:
+    def follow(self, stream: Stream, requests: Iterable[Request]) -> None:
         """Set the batches that `train_dataloader` gives."""
-        self._requests, self._seed = requests, seed
+        self._stream, self._requests = stream, requests
 
-    def train_dataloader(self) -> DataLoader[tuple[Tensor, Tensor]]:
+    def train_dataloader(self) -> DataLoader[Batch]:
         on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
         # On a CPU the step itself wants every core.
         workers = min(8, (os.cpu_count() or 1) - 1) if on_gpu else 0
         return DataLoader(
-            Stream(self.train, self._seed),
+            self._stream,
             batch_size=None,
             sampler=self._requests,
             num_workers=workers if self.workers is None else self.workers,

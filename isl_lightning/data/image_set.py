@@ -1,20 +1,18 @@
 """A split's labelled images, at any resolution."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from isl_lightning.data.shards import Shard
 from isl_lightning.files import digest
-from isl_lightning.ops.pixels import distances, vectors
+from isl_lightning.ops.pixels import distances, spread, vectors
 
 TYPICAL_SHARE, FEWEST_TYPICAL = 0.1, 8
+LEAST_SPREAD = 0.2  # of the typical images, as a share of their class's
 
 
 class ImageSet:
@@ -46,7 +44,7 @@ class ImageSet:
     def per_class(self, most: int) -> "ImageSet":
         """At most `most` images of each class, evenly spaced through its recording."""
         chosen = []
-        for indices in self.by_class():
+        for indices in self.by_class:
             count = min(most, len(indices))
             chosen += [indices[(2 * n + 1) * len(indices) // (2 * count)] for n in range(count)]
         return self.subset(chosen)
@@ -54,7 +52,7 @@ class ImageSet:
     def mixed(self) -> "ImageSet":
         """A fixed shuffle in which any stretch holds the classes in their true proportions."""
         random, places = np.random.default_rng(0), np.empty(len(self))
-        for indices in filter(None, self.by_class()):
+        for indices in filter(None, self.by_class):
             places[indices] = (random.permutation(len(indices)) + 0.5) / len(indices)
         return self.subset(places.argsort(kind="stable").tolist())
 
@@ -62,16 +60,11 @@ class ImageSet:
     def typical(self) -> "ImageSet":
         """The tightest cluster of each class: one pose, held in one place."""
         chosen = []
-        for indices in filter(None, self.by_class()):
-            points = vectors(self.images(indices, 16))
-            count = min(len(indices), max(FEWEST_TYPICAL, round(TYPICAL_SHARE * len(indices))))
-            centres = points[:: max(1, len(points) // 500)]
-            near = distances(centres, points).topk(count, largest=False)
-            chosen += [
-                indices[n] for n in sorted(near.indices[near.values.sum(1).argmin()].tolist())
-            ]
+        for indices in filter(None, self.by_class):
+            chosen += [indices[n] for n in _tightest(vectors(self.images(indices, 16)))]
         return self.subset(chosen)
 
+    @cached_property
     def by_class(self) -> list[list[int]]:
         """The indices of each class's images."""
         return [(self.labels == n).nonzero()[:, 0].tolist() for n in range(len(self.classes))]
@@ -83,29 +76,12 @@ class ImageSet:
         return digest("".join(shard.group.text + shard.frames[row].digest for shard, row in rows))
 
 
-class Request(NamedTuple):
-    """`size` images from position `start` of the endless stream of training images."""
-
-    start: int
-    size: int
-    side: int
-    typical: bool = False  # from `ImageSet.typical` alone
-
-
-class Stream(Dataset[tuple[Tensor, Tensor]]):
-    """One shuffled epoch after another. It has no state, so a resumed run reads the same."""
-
-    def __init__(self, images: ImageSet, seed: int) -> None:
-        self.images, self.seed = images, seed
-
-    def __getitem__(self, request: Request) -> tuple[Tensor, Tensor]:
-        images = self.images.typical if request.typical else self.images
-        count = len(images)
-        places = (divmod(request.start + offset, count) for offset in range(request.size))
-        indices = [int(_epoch_order(self.seed, epoch, count)[place]) for epoch, place in places]
-        return images.images(indices, request.side), images.labels[indices]
-
-
-@lru_cache(maxsize=2)
-def _epoch_order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
-    return np.random.default_rng([seed, epoch]).permutation(count)
+def _tightest(points: Tensor) -> list[int]:
+    count = min(len(points), max(FEWEST_TYPICAL, round(TYPICAL_SHARE * len(points))))
+    centres = points[:: max(1, len(points) // 500)]
+    apart = distances(centres, points)
+    nearest = apart[apart.topk(count, largest=False).values.sum(1).argmin()].argsort(stable=True)
+    # A signer who held still must not leave the class with one picture.
+    while count < len(points) and spread(points[nearest[:count]]) < LEAST_SPREAD * apart.mean():
+        count += max(1, count // 10)
+    return sorted(nearest[:count].tolist())

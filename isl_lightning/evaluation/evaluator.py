@@ -47,7 +47,6 @@ class Evaluator:
 
     def __call__(self, generator: TrainedGenerator, data: ImageDataModule) -> Evaluation:
         about, memo = generator.about, Memo(data.cache_dir)
-        _require_same_classes("the data", data.classes, about.classes)
         judge, judge_digest = self._judge(generator, data)
         generator.network.to(self.device)
 
@@ -103,6 +102,7 @@ class Evaluator:
                 "the bundled generator draws data=demo, so a judge trained on that cannot score "
                 "it; use data=gunji"
             )
+        _require_same_classes("the data", data.classes, about.classes)
         data.load(about.resolution)
         if isinstance(self.judge, Path):
             path = locate(self.judge)

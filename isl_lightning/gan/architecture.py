@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from isl_lightning.errors import IslError
 from isl_lightning.settings import Settings
@@ -27,12 +27,15 @@ class Architecture(Settings):
         (512, 512, 512, 256, 128, 64, 32), min_length=1, max_length=len(RESOLUTIONS)
     )
     max_channels: PositiveInt | None = None
+    critic_width: PositiveFloat = 1
     latent_size: PositiveInt = 512
     embedding_size: PositiveInt = 128
     weights: Literal["standardised", "equalised"] = "standardised"
     attention: tuple[int, ...] = (64, 128)
     attention_keys: PositiveInt | None = None
     conditioning: Literal["plane", "projection", "classifier"] = "plane"
+    class_maps: tuple[Literal[8, 16, 32, 64, 128], ...] = ()
+    class_motion: bool = False
     learned_alpha: bool = False
 
     @property
@@ -44,6 +47,12 @@ class Architecture(Settings):
         """The channels at a resolution. The 4 px ends of the networks match the 8 px stage."""
         channels = self.channels[RESOLUTIONS.index(max(resolution, 8))]
         return min(channels, self.max_channels or channels)
+
+    @property
+    def of_critic(self) -> Self:
+        """The same with the critic's channels."""
+        channels = (max(1, round(self.critic_width * self.width(r))) for r in self.resolutions)
+        return self.model_copy(update={"channels": tuple(channels), "max_channels": None})
 
     @model_validator(mode="after")
     def _attention_is_at_stages(self) -> Self:

@@ -34,3 +34,9 @@ def slope(critic: Scorer, images: Tensor) -> Tensor:
 
 def generator_loss(fake_scores: Tensor) -> Tensor:
     return -fake_scores.mean()
+
+
+def reconstruction_error(fake: Tensor, real: Tensor) -> Tensor:
+    """The mean absolute error of the pixels, plus that of their edges. Not in the paper."""
+    error = fake - real
+    return error.abs().mean() + error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()

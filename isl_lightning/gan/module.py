@@ -12,11 +12,15 @@ from lightning.pytorch import LightningModule
 from lightning.pytorch.strategies import ParallelStrategy
 from torch import Tensor, nn
 
+from isl_lightning.data.cells import into_cells
 from isl_lightning.data.provenance import TrainingData
+from isl_lightning.data.stream import Batch
 from isl_lightning.gan import losses
 from isl_lightning.gan.architecture import Architecture, at_stage
+from isl_lightning.gan.augment import augment
 from isl_lightning.gan.layers import SelfAttention, fade, weights_prepared_once
 from isl_lightning.gan.networks import Critic, Generator
+from isl_lightning.gan.optimizers import optimizers_for, set_rates
 from isl_lightning.gan.recipe import Recipe
 from isl_lightning.gan.schedule import Step
 from isl_lightning.gan.trained import Description, TrainedGenerator
@@ -45,23 +49,25 @@ class GanModule(LightningModule, ABC):
         self.average = copy.deepcopy(self.generator).requires_grad_(False) if averaged else None
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        rate, betas = self.recipe.learning_rate, self.recipe.betas
-        return [
-            torch.optim.Adam(network.parameters(), rate, betas, fused=True)
-            for network in (self.critic, self.generator)
-        ]
+        return optimizers_for(self.critic, self.generator, self.recipe)
 
-    def training_step(self, batch: tuple[Tensor, Tensor], batch_idx: int) -> dict[str, Tensor]:
-        pixels, labels = batch
+    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
+        pixels, labels, cells = batch
         alpha = self.step.alpha
         real = pixels / 127.5 - 1
         if alpha < 1:  # or the critic would tell the fakes by their blur
             real = fade(F.avg_pool2d(real, 2), real, alpha)
-        latents, mix = self.noise(len(labels))
+        latents, mix, amounts = self.noise(len(labels))
+        if cells is not None:
+            latents = into_cells(latents, cells)
         # The critic's step leaves the generator as it is, so both steps can use these fakes.
         fake = self.generator(latents, labels, self.step.stage.resolution, alpha)
+        error = None if cells is None else losses.reconstruction_error(fake, real)
+        if self.recipe.augmentation:
+            real, fake = (augment(x, self.recipe.augmentation * amounts) for x in (real, fake))
 
         critic_optimizer, generator_optimizer = cast(list[Any], self.optimizers())
+        set_rates(self.trainer.optimizers, self.recipe, self.step.rate)
         self.critic.requires_grad_(True)
         with weights_prepared_once(self.critic):
             figures = self.critic_losses(real, fake.detach(), labels, mix)
@@ -69,17 +75,24 @@ class GanModule(LightningModule, ABC):
 
         self.critic.requires_grad_(False)
         figures["loss/generator"] = self.generator_objective(fake, labels)
+        if error is not None:
+            figures["loss/reconstruction"] = error
+            # Times the side, its slope is the same at every stage, as the critic's is.
+            figures["loss/generator"] += self.recipe.reconstruction * real.shape[2] * error
         self._descend(generator_optimizer, figures["loss/generator"])
         self._update_average()
         return {name: value.detach() for name, value in figures.items()}
 
-    def noise(self, count: int) -> tuple[Tensor, Tensor]:
-        """Latents and the penalty's mix: a function of the seed, the rank and the images shown."""
+    def noise(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Latents, the penalty's mix and the augmentation's amounts.
+
+        They are a function of the seed, the rank and the images shown.
+        """
         entropy = np.random.SeedSequence([self.seed, self.global_rank, self.step.start])
         random = torch.Generator(self.device).manual_seed(int(entropy.generate_state(1)[0]))
         where: dict[str, Any] = {"generator": random, "device": self.device}
         latents = torch.randn(count, self.architecture.latent_size, **where)
-        return latents, torch.rand(count, **where)
+        return latents, torch.rand(count, **where), 2 * torch.rand(count, 4, **where) - 1
 
     def critic_losses(
         self, real: Tensor, fake: Tensor, labels: Tensor, mix: Tensor
@@ -110,9 +123,8 @@ class GanModule(LightningModule, ABC):
             # DDP would send both networks and all their ungrown stages after each backward pass.
             with strategy.block_backward_sync():
                 self.manual_backward(loss)
-            _average_over_ranks(
-                [w.grad for w in optimizer.param_groups[0]["params"] if w.grad is not None]
-            )
+            weights = (weight for group in optimizer.param_groups for weight in group["params"])
+            _average_over_ranks([weight.grad for weight in weights if weight.grad is not None])
         else:
             self.manual_backward(loss)
         optimizer.step()

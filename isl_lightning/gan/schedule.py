@@ -20,6 +20,7 @@ class Stage:
     fade_steps: int
     checkpoints: int
     settle_steps: int = 0  # the last of `steps`
+    anneal_steps: int = 0  # likewise
 
     @property
     def end(self) -> int:
@@ -41,6 +42,11 @@ class Step(NamedTuple):
     @property
     def alpha(self) -> float:
         return self.number / self.stage.fade_steps if self.number < self.stage.fade_steps else 1.0
+
+    @property
+    def rate(self) -> float:
+        """The share of the learning rate that is left."""
+        return min(1, (self.stage.steps - self.number) / max(1, self.stage.anneal_steps))
 
     @property
     def is_settling(self) -> bool:
@@ -78,7 +84,9 @@ class Schedule(Settings):
     length: PerStage[PositiveFloat]
     unit: Literal["epochs", "images", "steps"]
     fade: Annotated[float, Field(ge=0, le=1)] = 0.5
-    settle: NonNegativeFloat = 0
+    settle: NonNegativeFloat | Literal["always"] = 0
+    anneal: Annotated[float, Field(ge=0, le=1)] = 0
+    balanced: bool = False
     checkpoints: PositiveInt = 1
     resolution: int | None = None
     max_resolution: int = RESOLUTIONS[-1]
@@ -103,8 +111,11 @@ class Schedule(Settings):
             # The first stage has nothing to fade from, and every stage ends at alpha 1.
             fade_steps = min(round(steps * self.fade), steps - 1) if stages else 0
             start = stages[-1].end if stages else 0
-            extra = round(steps * self.settle) if resolution == resolutions[-1] else 0
-            stages.append(
-                Stage(resolution, batch, start, steps + extra, fade_steps, self.checkpoints, extra)
-            )
-        return tuple(stages)
+            stages.append(Stage(resolution, batch, start, steps, fade_steps, self.checkpoints))
+        if self.settle == "always":
+            stages = [replace(stage, settle_steps=stage.steps) for stage in stages]
+        else:
+            extra = round(stages[-1].steps * self.settle)
+            stages[-1] = replace(stages[-1], steps=stages[-1].steps + extra, settle_steps=extra)
+        *earlier, last = stages
+        return (*earlier, replace(last, anneal_steps=round(last.steps * self.anneal)))

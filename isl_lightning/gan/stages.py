@@ -5,7 +5,8 @@ from typing import Any, cast
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from isl_lightning.data.datamodules import ImageDataModule
-from isl_lightning.data.image_set import Request
+from isl_lightning.data.memo import Memo
+from isl_lightning.data.stream import Request, Stream
 from isl_lightning.gan.module import GanModule
 from isl_lightning.gan.schedule import Stage, steps_from
 
@@ -17,8 +18,8 @@ class StageCallback(Callback):
     stage boundary, and a resumed run just starts its loader further on.
     """
 
-    def __init__(self, stages: tuple[Stage, ...], data: ImageDataModule) -> None:
-        self.stages, self.data = stages, data
+    def __init__(self, stages: tuple[Stage, ...], data: ImageDataModule, balanced: bool) -> None:
+        self.stages, self.data, self.balanced = stages, data, balanced
         self.images_shown = 0
 
     def on_fit_start(self, trainer: Trainer, module: LightningModule) -> None:
@@ -28,7 +29,10 @@ class StageCallback(Callback):
             for step in steps_from(self.stages, self.images_shown)
             for share in [step.stage.batch // world]
         )
-        self.data.follow(requests, cast(GanModule, module).seed)
+        gan, memo = cast(GanModule, module), Memo(self.data.cache_dir)
+        latent_size = gan.architecture.latent_size if gan.recipe.reconstruction else None
+        stream = Stream(self.data.train, memo, gan.seed, self.balanced, latent_size)
+        self.data.follow(stream, requests)
 
     def on_train_batch_start(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
         cast(GanModule, module).step = next(steps_from(self.stages, self.images_shown))

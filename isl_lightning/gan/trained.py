@@ -23,6 +23,7 @@ PIXELS_AT_ONCE = 2**17  # in one batch: 32 images at 64 px
 class Description(Settings):
     architecture: Architecture
     classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    withheld: tuple[str, ...] = ()  # classes that are not legible, and so are never signed
     resolution: int
     alpha: Annotated[float, Field(ge=0, le=1)]
     images_shown: int
@@ -40,7 +41,8 @@ class TrainedGenerator:
         description, weights = model_file.load(path, KIND)
         with model_file.checking(path):
             about = Description.model_validate(description)
-            about.architecture.resolutions.index(about.resolution)
+            if about.architecture.resolutions.index(about.resolution) == 0 and about.alpha < 1:
+                raise ValueError("the first stage has nothing to fade from")
             network = Generator(about.architecture, len(about.classes), about.resolution)
             network.load_state_dict(weights)
         return cls(network.eval(), about)

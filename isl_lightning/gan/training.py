@@ -31,7 +31,7 @@ class GanTraining:
         seed: int,
         processes: int = 1,
     ) -> None:
-        self.gan, self.data = gan, data
+        self.gan, self.data, self.balanced = gan, data, schedule.balanced
         resolutions = schedule.resolutions(gan.architecture.resolutions, data.resolution)
         last = resolutions[-1]
         data.load(last)
@@ -59,7 +59,7 @@ class GanTraining:
             return
         if shown:
             log.info("Resuming after %d of %d images.", shown, total)
-        stages, monitor = StageCallback(self.stages, self.data), Monitor()
+        stages, monitor = StageCallback(self.stages, self.data, self.balanced), Monitor()
         snapshots = Snapshots(folder, monitor, QuickScore(self.data), checkpoint_minutes)
         trainer = make_trainer(
             **fit_options(stages, monitor, StageProgress(self.stages), snapshots)

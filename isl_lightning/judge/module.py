@@ -65,7 +65,7 @@ class JudgeModule(SteppedModule):
 
         # Every class gets as many views; a small class repeats its images, changed each time.
         chosen = data.train.per_class(recipe.views_per_class)
-        own = chosen.by_class()
+        own = chosen.by_class
         views = chosen.subset(np.concatenate([np.resize(i, recipe.views_per_class) for i in own]))
 
         @torch.no_grad()

@@ -1,4 +1,4 @@
-"""`data=demo`: a synthetic data set, drawn by the bundled generator."""
+"""`data=demo`: letters and digits, drawn by the bundled generator."""
 
 import zipfile
 from functools import cached_property
@@ -13,6 +13,8 @@ from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.data.scan import Group, scan
 from isl_lightning.files import default_cache_dir, digest, replacing
 from isl_lightning.gan.trained import TrainedGenerator, to_picture
+
+SIDE = 64
 
 
 class DemoDataModule(ImageDataModule):
@@ -47,7 +49,9 @@ class DemoDataModule(ImageDataModule):
         generator, random = TrainedGenerator.load(GENERATOR), torch.Generator().manual_seed(0)
         with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             for label, name in enumerate(generator.about.classes):
-                images = generator.draw(torch.full([self.images_per_class], label), random)
+                if len(name) > 1:  # a word's small hands need more than minutes of training
+                    continue
+                images = generator.draw(torch.full([self.images_per_class], label), random, SIDE)
                 for number, image in enumerate(images):
                     with archive.open(f"{name}/{number}.png", "w") as member:
                         to_picture(image).save(member, "PNG", compress_level=1)

@@ -72,7 +72,8 @@ class Signer:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self.generator.about.classes
+        about = self.generator.about
+        return tuple(name for name in about.classes if name not in about.withheld)
 
     def sign(self, text: str, seed: int = 0) -> SignedText:
         """Raises `IslError` when nothing in the text can be signed."""

@@ -186,7 +186,7 @@ def test_the_browsers_camera(visit):
 @pytest.mark.parametrize("width", [1200, 375])
 def test_the_vocabulary_shows_every_sign(visit, width):
     page = visit("Vocabulary", width)
-    expect(page.get_by_alt_text("The sign for")).to_have_count(35)
+    expect(page.get_by_alt_text("The sign for")).to_have_count(76)
     expect(page.get_by_role("listitem")).to_have_count(50 + 35)
     look(page, "vocabulary")
 

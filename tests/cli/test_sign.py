@@ -17,7 +17,7 @@ def test_json_has_one_entry_a_frame_and_missing_signs_are_reported(isl, tmp_path
     assert signs == [("a", "letter"), pause, ("1", "digit"), ("0", "missing"), pause]
     assert "No sign for '0'" in result.err
     assert sorted(p.stem for p in tmp_path.iterdir()) == [*(f"00{n}" for n in range(5)), "strip"]
-    assert Image.open(tmp_path / "000.png").size == (64, 64)
+    assert Image.open(tmp_path / "000.png").size == (128, 128)
 
 
 def test_a_known_phrase_is_one_frame(isl, finished_run):

@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 import torch
 import yaml
@@ -103,6 +104,18 @@ def test_the_seed_changes_the_weights(isl, tiny, finished_run, tmp_path):
     isl(*tiny, f"run_dir={tmp_path}", "seed=1")
     first, second = (training_state(run)[0] for run in (finished_run, tmp_path))
     assert not torch.equal(first["critic.score.weight"], second["critic.score.weight"])
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_the_tuned_model_learns_rare_classes_too(isl, tmp_path, precision):
+    root = make_classes(tmp_path / "root", ["common"], 60, (8, 8))
+    make_classes(root, ["rare", "rarer"], 1, (8, 8), seed=1)
+    sizes = ["model.architecture.max_channels=12", "model.architecture.class_maps=[8]"]
+    options = ["schedule.length=480", "trainer.accelerator=cpu", f"trainer.precision={precision}"]
+    isl("train", "data=images", f"data.root={root}", *sizes, *options, f"run_dir={tmp_path}/run")
+    for name in ("rare", "rarer"):
+        drawn = np.asarray(next(Signer.load(tmp_path / "run").sign(name).frames()), int)
+        assert np.abs(drawn - np.asarray(Image.open(root / name / "image_0.png"))).mean() < 15
 
 
 def test_a_folder_in_use_is_refused(isl, tiny, tmp_path):

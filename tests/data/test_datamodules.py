@@ -7,11 +7,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from isl_lightning.data import shards
 from isl_lightning.data.datamodules import GunjiDataModule, ImageDataModule, Isl165DataModule
-from isl_lightning.data.image_set import Request, Stream
 from isl_lightning.data.splits import blocks
 from isl_lightning.errors import IslError
 from tests.helpers import make_classes, make_video, make_zip, picture
@@ -137,25 +135,6 @@ def test_duplicates_stay_on_one_side(load, tmp_path, caplog):
     assert (len(data.train), len(data.val), len(data.test)) == (30, 3, 3)
     assert not digests(data.train) & (digests(data.val) | digests(data.test))
     assert "two classes: 'a' and 'b'" in caplog.text
-
-
-def test_the_stream_shows_each_image_once_an_epoch(load, images):
-    train = load(images).train
-    stream, count = Stream(train, seed=0), len(train)
-    pixels, labels = stream[Request(0, 2 * count, 8)]
-    first, second = pixels.flatten(1).chunk(2)
-    assert len(first.unique(dim=0)) == len(second.unique(dim=0)) == count
-    assert not torch.equal(first, second)
-    assert torch.equal(labels.bincount(), 2 * train.labels.bincount())
-    assert torch.equal(stream[Request(count - 2, 5, 8)][0], pixels[count - 2 : count + 3])
-
-
-def test_the_typical_images_are_a_classs_tightest_cluster(load, tmp_path):
-    root = make_classes(tmp_path / "root", ["a"], 20)
-    for number in range(5, 13):
-        Image.new("RGB", (32, 32), (number,) * 3).save(root / "a" / f"image_{number}.png")
-    pixels, _ = Stream(load(root, held_out=0).train, seed=0)[Request(0, 16, 8, typical=True)]
-    assert sorted(pixels[:, 0, 0, 0].tolist()) == sorted([*range(5, 13)] * 2)
 
 
 def test_labels_that_would_go_unused_are_refused(load, images, tmp_path):

@@ -6,8 +6,10 @@ from lightning.pytorch import Trainer
 
 from experiments.benchmarks import plain
 from isl_lightning.data.provenance import TrainingData
-from isl_lightning.gan import module
+from isl_lightning.data.stream import Batch
+from isl_lightning.gan import losses, module
 from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.augment import augment
 from isl_lightning.gan.progan import ProgressiveGan
 from isl_lightning.gan.recipe import Recipe
 from isl_lightning.gan.schedule import Stage, Step
@@ -35,12 +37,13 @@ def build(resolution, number, recipe=None):
     return gan
 
 
-def step_once(gan, pixels, precision, device="cpu"):
+def step_once(gan, pixels, precision, device="cpu", cells=None):
     """The losses, and the gradients that each optimiser was given, in a real Lightning step."""
     seen = {}
 
     def record(optimizer):
-        mine = {id(weight) for weight in optimizer.param_groups[0]["params"]}
+        weights = (weight for group in optimizer.param_groups for weight in group["params"])
+        mine = {id(weight) for weight in weights}
         for name, weight in gan.named_parameters():
             if id(weight) in mine and weight.grad is not None:
                 seen[name] = weight.grad.clone()
@@ -49,7 +52,7 @@ def step_once(gan, pixels, precision, device="cpu"):
     gan.on_train_batch_end = lambda losses, *_: seen.update(losses)
     options = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
     trainer = Trainer(accelerator=device, devices=1, precision=precision, max_epochs=1, **options)
-    trainer.fit(gan, torch.utils.data.DataLoader([(pixels, LABELS)], batch_size=None))
+    trainer.fit(gan, torch.utils.data.DataLoader([Batch(pixels, LABELS, cells)], batch_size=None))
     return {name: value.cpu() for name, value in seen.items()}
 
 
@@ -67,7 +70,7 @@ def test_losses_and_gradients_match_the_plain_implementation(
     gan, pixels = build(resolution, number).double(), random_pixels(resolution).double()
     g, d = (dict(copy.deepcopy(net).named_parameters()) for net in (gan.generator, gan.critic))
     latents, mix, alpha = torch.randn(4, 6).double(), torch.rand(4).double(), gan.step.alpha
-    gan.noise = lambda _: (latents.to(device), mix.to(device))
+    gan.noise = lambda _: (latents.to(device), mix.to(device), None)
     found = step_once(gan, pixels, "64-true", device)
 
     fake = plain.generator(g, latents, LABELS, resolution, alpha)
@@ -124,6 +127,32 @@ def test_the_exported_generator_is_the_average_when_there_is_one():
     share = 1 - 0.5 ** (4 / (32 / 20))
     expected = torch.lerp(before, gan.generator.stem.weight, share)
     torch.testing.assert_close(gan.trained().network.stem.weight, expected)
+
+
+def test_reconstruction_pulls_each_fake_to_the_image_whose_cell_it_came_from():
+    gan, pixels = build(16, 7, Recipe(reconstruction=3)), random_pixels(16)
+    cells = torch.tensor([0.2, 0.4, 0.6, 0.9]).view(4, 1, 1).expand(4, 2, 6)  # points
+    fake = gan.generator(torch.special.ndtri(cells[:, 0]), LABELS, 16, 1).detach()
+    found = step_once(gan, pixels, "32-true", cells=cells)
+    error = losses.reconstruction_error(fake, pixels / 127.5 - 1)
+    torch.testing.assert_close(found["loss/reconstruction"], error)
+    expected = 3 * 16 * error - gan.critic(fake, LABELS, 1).mean()
+    torch.testing.assert_close(found["loss/generator"], expected)
+
+
+def test_only_the_generators_rate_is_annealed():
+    gan = build(8, 0, Recipe(optimizer="muon", learning_rate=0.1, critic_rate=0.5, momentum=0.7))
+    gan.step = Step(Stage(8, 4, 0, 8, 0, 1, anneal_steps=4), 7)
+    step_once(gan, random_pixels(8), "32-true")
+    found = [{(g["lr"], g["betas"][0]) for g in o.param_groups} for o in gan.trainer.optimizers]
+    assert found == [{(0.05, 0)}, {(0.025, 0.7)}]
+
+
+def test_augmentation_shifts_and_lights_but_never_mirrors():
+    images = torch.rand(2, 3, 16, 16)
+    same, moved = augment(images, torch.tensor([[0, 0, 0, 0], [1, -0.5, 0.2, 1]]))
+    assert torch.equal(same, images[0])
+    torch.testing.assert_close(moved[:, :-2, 1:], 1.5 * images[1, :, 2:, :-1] + 0.1)
 
 
 def test_ranks_step_on_the_mean_of_their_gradients(monkeypatch):

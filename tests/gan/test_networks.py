@@ -4,6 +4,7 @@ import torch.nn.functional as F
 
 from isl_lightning.errors import IslError
 from isl_lightning.gan.architecture import Architecture
+from isl_lightning.gan.class_layers import FLOW_SCALE, ClassMotion
 from isl_lightning.gan.layers import SelfAttention
 from isl_lightning.gan.networks import Critic, Generator
 
@@ -58,3 +59,27 @@ def test_a_learned_alpha_gets_a_gradient():
 def test_an_attention_site_must_be_a_stage(site):
     with pytest.raises(IslError, match=f"attention site {site} is not a stage"):
         Architecture(attention=(site,))
+
+
+def test_a_class_map_changes_its_own_class_alone():
+    generator = Generator(Architecture(channels=(32, 24), attention=(), class_maps=(16,)), 2, 16)
+    inputs = torch.randn(2, 512), torch.tensor([0, 1]), 16, 1
+    before = generator(*inputs)
+    torch.nn.init.normal_(generator.stages[1].class_map.weight[1])
+    assert (generator(*inputs) != before).flatten(1).any(1).tolist() == [False, True]
+
+
+def test_the_critics_width_is_a_share_of_the_capped_channels():
+    shape = Architecture(channels=(64, 8, 1), max_channels=16, critic_width=0.5, attention=())
+    assert [len(stage.first.weight) for stage in Critic(shape, 2, 32).stages] == [8, 4, 1]
+
+
+def test_class_motion_starts_still_and_then_shifts_its_own_class():
+    motion, image = ClassMotion(2, 4, 8), torch.rand(2, 3, 16, 16)
+    inputs = image, torch.randn(2, 8, 8, 8), torch.full([2, 4], 20.0), torch.tensor([0, 1])
+    torch.testing.assert_close(motion.warp(*inputs), image)
+    with torch.no_grad():  # one pixel along x, however far out the latent is
+        motion.flow[1, 0, :64] = (2 / 16) / (1.5 * FLOW_SCALE)
+    still, moved = motion.warp(*inputs)
+    torch.testing.assert_close(still, image[0])
+    torch.testing.assert_close(moved[..., :-1], image[1, ..., 1:])

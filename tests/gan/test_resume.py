@@ -14,6 +14,7 @@ from tests.helpers import assert_same_run
 
 # 16 images a stage, half of them in the fade, and a checkpoint every 4.
 LONGER = ["schedule.length=8", "schedule.checkpoints=4", "model.recipe.penalty_every=3"]
+LONGER += ["schedule.anneal=0.5", "schedule.balanced=true", "model.recipe.augmentation=1"]
 DDP = ["trainer=ddp", "trainer.devices=2"]
 
 

@@ -51,6 +51,16 @@ def test_settling_is_added_to_the_last_stage_alone():
     assert [step.is_settling for step in steps_from(stages, 0)] == [False] * 6 + [True] * 3
 
 
+def test_a_run_can_settle_from_the_start():
+    steps = list(steps_from(named("smoke", settle="always").stages((8, 16), 1), 0))
+    assert [step.is_settling for step in steps] == [True] * 6
+
+
+def test_annealing_ends_the_last_stage_with_its_settling():
+    stages = named("smoke", length=4, settle=1, anneal=0.5).stages((8, 16), 1)
+    assert [step.rate for step in steps_from(stages, 0)] == [1] * 9 + [0.75, 0.5, 0.25]
+
+
 def test_the_last_entry_of_a_list_holds_for_later_stages():
     stages = named("paper", batch=[8, 4]).stages((8, 16, 32), 100)
     assert [stage.batch for stage in stages] == [8, 4, 4]

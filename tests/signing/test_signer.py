@@ -10,10 +10,13 @@ from PIL import Image, ImageSequence
 
 from isl_lightning import IslError, Signer, model_file
 from isl_lightning.bundled import GENERATOR
-from isl_lightning.data.datamodules import GunjiDataModule
+from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.drawing import BLUE
+from isl_lightning.ops.pixels import distances, vectors
 from isl_lightning.signing import outputs
 from isl_lightning.signing.frames import timeline
+
+ALPHABET = "123456789" + string.ascii_lowercase
 
 
 @pytest.fixture(scope="module")
@@ -26,19 +29,26 @@ def pixels(signed):
 
 
 def test_the_bundled_model(signer):
-    assert signer.classes == tuple("123456789" + string.ascii_lowercase)
-    assert signer.generator.about.resolution == 64
+    assert [sign for sign in signer.classes if len(sign) == 1] == [*ALPHABET]
+    assert len(signer.classes) == 76
+    assert signer.generator.about.resolution == 128
     assert not signer.generator.about.data.synthetic
-    assert GENERATOR.stat().st_size < 4e6
+    assert GENERATOR.stat().st_size < 12e6
 
 
 def test_each_bundled_sign_is_nearest_to_real_images_of_its_class(signer, real_data):
-    data = GunjiDataModule(real_data / "gunji.zip")
-    data.load(64)
-    real = data.val.images(range(len(data.val)), 64).permute(0, 2, 3, 1).flatten(1).float()
-    drawn = torch.tensor(pixels(signer.sign("".join(signer.classes) * 10))).flatten(1).float()
-    right = data.val.labels[torch.cdist(drawn, real).argmin(1)] == torch.arange(35).repeat(10)
-    assert right.float().mean() > 0.97
+    data = ImageDataModule([real_data / "gunji.zip", real_data / "phrases44.zip"])
+    data.load(32)
+    real, labels = data.train.per_class(30), torch.arange(79).repeat(3)
+    drawn = signer.generator.draw(labels, torch.Generator().manual_seed(0), 32)
+    nearest = distances(vectors(drawn), vectors(real.images(range(len(real)), 32))).argmin(1)
+    assert torch.equal(real.labels[nearest], labels)
+
+
+def test_a_class_that_is_not_legible_is_spelt(signer):
+    signed = signer.sign("please write")
+    assert [sign.text for sign in signed.signs] == ["please", " ", *"write"]
+    assert len(list(signed.frames())) == 7
 
 
 def test_frames_are_repeatable_and_follow_the_seed(signer):
@@ -113,10 +123,12 @@ def test_limits(signer, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "upgrade isl-lightning"),
+        ({"version": 3}, "upgrade isl-lightning"),
         ({"kind": "judge"}, "holds a judge, where a generator is needed"),
         ({"classes": ["a"]}, "damaged"),
         ({"resolution": 65}, "damaged"),
+        ({"architecture": {"channels": [50_000] * 5, "attention": []}}, "damaged"),
+        ({"resolution": 8, "alpha": 0.5}, "damaged"),
         ({"_target_": "os.getcwd"}, "damaged"),
     ],
 )
