@@ -2,8 +2,8 @@
 # Does bfloat16 reach the quality of float32? The same short run in both, with two seeds.
 set -euo pipefail
 folder=${1:-runs/bfloat16}
-isl train -m data=demo schedule=demo schedule.resolution=16 'schedule.length=[1200,3600]' \
-  schedule.settle=0 schedule.checkpoints=1 trainer.precision=32-true,bf16-mixed seed=0,1 "run_dir=$folder"
+isl train -m data=demo schedule=demo schedule.resolution=16 'schedule.length=[400,800]' \
+  schedule.checkpoints=1 trainer.precision=32-true,bf16-mixed seed=0,1 "run_dir=$folder"
 python - "$folder" <<'PROGRAM'
 import sys
 from pathlib import Path

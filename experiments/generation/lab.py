@@ -65,7 +65,7 @@ class Run(RunFolder):
     @property
     def minutes(self) -> float:
         """Of one core, checkpoints included. Not a number for a run that was interrupted."""
-        return round(float((self.path / "seconds.txt").read_text()) / 60, 1)
+        return round(float((self.path / "seconds.txt").read_text()) / 60, 2)
 
     def generator(self, side: int | None = None) -> TrainedGenerator:
         return TrainedGenerator.load(self.stage_model(side) if side else self.model)

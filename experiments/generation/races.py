@@ -18,7 +18,7 @@ def races(lab: Lab) -> None:
         schedule = [f"schedule.resolution={side}", f"schedule.length={lengths}"]
         return Run.train(f"races/{name}", *lab.gunji, *schedule, *settings)
 
-    # The lengths fill 5 minutes at 32 px, and equal times at 64 px, on the README's machine.
+    # On the README's machine the tuned runs stay under 5 minutes, and under the time of `progan`.
     published = [
         "model=progan",
         "model.architecture.channels=[64,48,32,16]",
