@@ -8,7 +8,6 @@ architecture:
   channels: [64, 48, 32, 16, 16, 8, 8]
   critic_width: 0.5
   latent_size: 4
-  embedding_size: 128
   weights: equalised
   attention: [32]
   attention_keys: 8

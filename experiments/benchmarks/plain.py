@@ -5,7 +5,7 @@ with the same numbers. Attention is the full N x N map, and second derivatives a
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 import torch.nn.functional as F
@@ -107,3 +107,13 @@ def critic_loss(
     penalty = (slope.flatten(1).norm(dim=1) - 1).square().mean()
     drift = real_scores.square().mean()
     return fake_scores.mean() - real_scores.mean() + 10 * penalty + 0.001 * drift
+
+
+def adam(weights: Iterable[Tensor]) -> torch.optim.Adam:
+    return torch.optim.Adam(weights, 1e-3, (0.0, 0.99))
+
+
+def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()

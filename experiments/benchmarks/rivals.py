@@ -93,21 +93,12 @@ def _batch(course: Course, side: int, size: int) -> tuple[Tensor, Tensor]:
     return pixels / 127.5 - 1, labels.to(DEVICE)
 
 
-def _adam(weights: Any) -> torch.optim.Adam:
-    return torch.optim.Adam(weights, 1e-3, (0.0, 0.99))
-
-
 def obvious(turns: Turns, course: Course, bfloat16: bool = False) -> None:
     """`plain.py` in an ordinary loop, at the largest batch that fits."""
     torch.backends.cudnn.benchmark = True
     shape = (Architecture(), len(course.classes), max(course.batches))
     g, d = (dict(network(*shape).to(DEVICE).named_parameters()) for network in (Generator, Critic))
-    g_optimizer, d_optimizer = _adam(g.values()), _adam(d.values())
-
-    def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
+    g_optimizer, d_optimizer = plain.adam(g.values()), plain.adam(d.values())
 
     def step(side: int, size: int) -> None:
         real, labels = _batch(course, side, size)
@@ -115,10 +106,10 @@ def obvious(turns: Turns, course: Course, bfloat16: bool = False) -> None:
         with torch.autocast(DEVICE.type, torch.bfloat16, bfloat16):
             fake = plain.generator(g, latents, labels, side, 1)
             loss = plain.critic_loss(d, real, fake.detach(), labels, 1, mix)
-        descend(d_optimizer, loss)
+        plain.descend(d_optimizer, loss)
         with torch.autocast(DEVICE.type, torch.bfloat16, bfloat16):
             loss = -plain.critic(d, fake, labels, 1).mean()
-        descend(g_optimizer, loss)
+        plain.descend(g_optimizer, loss)
 
     for (side, size), steps in zip(course.batches.items(), course.steps, strict=True):
         for number in range(steps):
@@ -150,8 +141,8 @@ def peer(turns: Turns, course: Course) -> None:
     with contextlib.redirect_stdout(io.StringIO()):
         model = gan.ProGAN(networks.Generator(depth), critic, torch.device(DEVICE.type, 0), False)
     turn = [
-        (model.optimize_discriminator, _adam(model.dis.parameters())),
-        (model.optimize_generator, _adam(model.gen.parameters())),
+        (model.optimize_discriminator, plain.adam(model.dis.parameters())),
+        (model.optimize_generator, plain.adam(model.gen.parameters())),
     ]
     for (side, size), steps in zip(course.batches.items(), course.steps, strict=True):
         for _ in range(steps):

@@ -24,7 +24,7 @@ PUBLISHED = (
     f"model=progan {A}channels=[64,48,32] schedule=paper schedule.unit=images "
     "schedule.length=1600 schedule.checkpoints=1"
 )
-# Each keeps those before it, and the last is `model=sagan_progan_fast schedule=laptop`.
+# Each keeps those before it, and the last is the tuned setting without its attention.
 STEPS = {
     "published": "",
     "projection critic": f"{A}conditioning=projection",

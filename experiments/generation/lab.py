@@ -67,8 +67,8 @@ class Run(RunFolder):
         """Of one core, checkpoints included. Not a number for a run that was interrupted."""
         return round(float((self.path / "seconds.txt").read_text()) / 60, 2)
 
-    def generator(self, side: int | None = None) -> TrainedGenerator:
-        return TrainedGenerator.load(self.stage_model(side) if side else self.model)
+    def generator(self) -> TrainedGenerator:
+        return TrainedGenerator.load(self.model)
 
     def scores(self, side: int, *settings: str) -> Scores:
         is_last = side == self.generator().about.resolution

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
 from experiments.benchmarks import plain
 from isl_lightning.data.datamodules import GunjiDataModule
@@ -26,9 +25,7 @@ class PlainRun:
         shape = ARCHITECTURE, len(data.classes), max(EPOCHS)
         self.generator = Generator(*shape)
         self.g, self.d = (dict(n.named_parameters()) for n in (self.generator, Critic(*shape)))
-        self.g_adam, self.d_adam = (
-            torch.optim.Adam(weights.values(), 1e-3, (0.0, 0.99)) for weights in (self.g, self.d)
-        )
+        self.g_adam, self.d_adam = plain.adam(self.g.values()), plain.adam(self.d.values())
 
     def step(self, side: int, alpha: float) -> None:
         chosen = torch.randint(len(self.data.train), (BATCH,))
@@ -37,8 +34,10 @@ class PlainRun:
         latents = torch.randn(BATCH, ARCHITECTURE.latent_size)
         fake = plain.generator(self.g, latents, labels, side, alpha)
         mix = torch.rand(BATCH)
-        _descend(self.d_adam, plain.critic_loss(self.d, real, fake.detach(), labels, alpha, mix))
-        _descend(self.g_adam, -plain.critic(self.d, fake, labels, alpha).mean())
+        plain.descend(
+            self.d_adam, plain.critic_loss(self.d, real, fake.detach(), labels, alpha, mix)
+        )
+        plain.descend(self.g_adam, -plain.critic(self.d, fake, labels, alpha).mean())
         self.images_shown += BATCH
 
     def save(self, path: Path) -> None:
@@ -51,12 +50,6 @@ class PlainRun:
             data=self.data.provenance,
         )
         TrainedGenerator(self.generator, about).save(path)
-
-
-def _descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()
 
 
 def _progress(seconds: float) -> Iterator[float]:

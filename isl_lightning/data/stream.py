@@ -70,8 +70,8 @@ class Stream(Dataset[Batch]):
     def _shuffled(self, place: int, count: int, *key: int) -> int:
         """What stands at a place in an endless run of shuffles of `range(count)`."""
         epoch, offset = divmod(place, count)
-        known, order = self._orders.get((count, *key), (None, None))
-        if known != epoch or order is None:
-            order = np.random.default_rng([self.seed, epoch, *key]).permutation(count)
-            self._orders[count, *key] = epoch, order
-        return int(order[offset])
+        run = (count, *key)
+        if run not in self._orders or self._orders[run][0] != epoch:
+            random = np.random.default_rng([self.seed, epoch, *key])
+            self._orders[run] = epoch, random.permutation(count)
+        return int(self._orders[run][1][offset])
