@@ -1,10 +1,14 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 from collections.abc import Iterable
 
 
 class IslError(Exception):
     """Bad input. The message is one line that names the cause and, where known, the cure."""
+
+
+class StoppedError(IslError):
+    """A signal asked the command to end, so a sweep must not go on to its next job."""
 
 
 def some_of(items: Iterable[object], most: int = 8) -> str:

@@ -9,7 +9,13 @@ from typing import Any, cast
 import torch
 from lightning.pytorch import LightningModule, Trainer
 
-from isl_lightning.checkpoints import TimedCheckpoint, check_data, fit_options, read_checkpoint
+from isl_lightning.checkpoints import (
+    TimedCheckpoint,
+    check_data,
+    fit_options,
+    read_checkpoint,
+    run_fit,
+)
 from isl_lightning.progress import track
 from isl_lightning.run_folder import RunFolder
 
@@ -49,10 +55,10 @@ def fit_steps(
         check_data(checkpoint.get("data", {}), module.fingerprint)
         module.done_steps = checkpoint["global_step"]
         del checkpoint  # its file is mapped, and is about to be replaced
-    trainer = make_trainer(**fit_options(_Snapshots(folder, checkpoint_minutes)))
+    trainer = make_trainer(**fit_options(folder.path, _Snapshots(folder, checkpoint_minutes)))
     if module.done_steps < module.steps:
         prepare(trainer.strategy.root_device)
-        trainer.fit(module, ckpt_path=path, weights_only=True)
+        run_fit(trainer, module, ckpt_path=path)
     return trainer
 
 

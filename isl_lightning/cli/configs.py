@@ -15,7 +15,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
 
 from isl_lightning.cli.messages import describe
-from isl_lightning.errors import IslError
+from isl_lightning.errors import IslError, StoppedError
 from isl_lightning.extras import how_to_install
 from isl_lightning.settings import Settings
 
@@ -37,6 +37,8 @@ def run_with_hydra(
             with _hydra_errors():
                 plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
             return job(plain)
+        except StoppedError as error:  # Hydra would keep any other exception until the sweep ends
+            sys.exit(f"error: {error}")
         except (IslError, OSError) as error:  # the other jobs of a sweep go on
             failures.append(describe(error))
             return math.inf

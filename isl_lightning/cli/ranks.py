@@ -5,14 +5,19 @@ Lightning's own launcher runs the whole command again, which in a sweep repeats 
 
 import logging
 import os
+import signal
 from collections.abc import Callable
+from multiprocessing.process import BaseProcess
 
 import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.strategies import DDPStrategy
 from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException, spawn
 
-from isl_lightning.errors import IslError
+from isl_lightning.checkpoints import STOP_SIGNALS
+from isl_lightning.errors import IslError, StoppedError
+
+_OURS = {"IslError": IslError, "OSError": IslError, "StoppedError": StoppedError}
 
 
 def port_for_ranks(layout: Trainer) -> int | None:
@@ -24,16 +29,27 @@ def port_for_ranks(layout: Trainer) -> int | None:
 
 def run_ranks(work: Callable[[], None], count: int, port: int) -> None:
     logging.getLogger("torch.multiprocessing.spawn").setLevel(logging.ERROR)
+    ranks = spawn(_rank, (work, port, max(1, torch.get_num_threads() // count)), count, join=False)
+
+    def pass_on(number: int, _: object) -> None:
+        for process in filter(BaseProcess.is_alive, ranks.processes):
+            os.kill(process.pid, number)
+
+    earlier = {number: signal.signal(number, pass_on) for number in STOP_SIGNALS}
     try:
-        spawn(_rank, (work, port, max(1, torch.get_num_threads() // count)), count)
+        while not ranks.join():
+            pass
     except ProcessRaisedException as error:
         # A rank's error arrives as the text of its traceback. Ours are raised as ours again.
         name, _, message = str(error).strip().splitlines()[-1].partition(": ")
-        if name.endswith(("IslError", "OSError")):
-            raise IslError(message) from None
+        if kind := _OURS.get(name.rpartition(".")[2]):
+            raise kind(message) from None
         raise
     except ProcessExitedException as error:
         raise IslError(f"training {error}") from None
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def _rank(local_rank: int, work: Callable[[], None], port: int, threads: int) -> None:

@@ -4,7 +4,7 @@ import json
 import logging
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -41,12 +41,13 @@ def recognize(options: Namespace) -> None:
             if speaker:
                 speaker.say(answer.label)
 
+        fault = None
         if options.camera is None:
             answers = recognizer.read(options.input)
             for answer in answers:
                 announce(answer)
         else:
-            answers = _watch(recognizer, options.camera, announce)
+            answers, fault = _watch(recognizer, options.camera, announce)
         signs = [answer for answer in answers if isinstance(answer, RecognizedSign)]
         if not answers:
             log.info("No sign.")
@@ -55,31 +56,39 @@ def recognize(options: Namespace) -> None:
         if voice and options.wav:
             voice.save(options.wav, [sign.label for sign in signs])
             log.info("Wrote %s", options.wav)
+        if fault:
+            raise fault
 
 
 def _watch(
     recognizer: Recognizer, camera: int | Path, announce: Callable[[Answer], None]
-) -> list[Answer]:
+) -> tuple[list[Answer], IslError | None]:
+    """The answers, and the fault if the camera failed after some: they must not be lost with it."""
     answers: list[Answer] = []
     guess, due = None, 0.0
-    with (
-        suppress(KeyboardInterrupt),  # the way to stop without a window
-        open_window() as window,
-        closing(recognizer.watch(camera)) as moments,
-    ):
-        for number, (frame, seen, answer, stream) in enumerate(moments):
-            answers = stream.answers
-            if not number:
-                log.info("Watching. %s stops.", "q" if window else "There is no display. Ctrl-C")
-            if answer:
-                announce(answer)
-            if window:
-                if frame.time >= due or answer:
-                    guess, due = stream.guess(), frame.time + GUESS_INTERVAL
-                lines = _lines(guess, answers, frame.time)
-                if not window.show(overlay(frame.pixels, seen.points, lines)):
-                    break
-    return answers
+    try:
+        with open_window() as window, closing(recognizer.watch(camera)) as moments:
+            for number, (frame, seen, answer, stream) in enumerate(moments):
+                answers = stream.answers
+                if not number:
+                    log.info(
+                        "Watching. %s stops.", "q" if window else "There is no display. Ctrl-C"
+                    )
+                if answer:
+                    announce(answer)
+                if window:
+                    if frame.time >= due or answer:
+                        guess, due = stream.guess(), frame.time + GUESS_INTERVAL
+                    lines = _lines(guess, answers, frame.time)
+                    if not window.show(overlay(frame.pixels, seen.points, lines)):
+                        break
+    except KeyboardInterrupt:  # the way to stop without a window
+        pass
+    except IslError as error:
+        if not answers:
+            raise
+        return answers, error
+    return answers, None
 
 
 def _lines(guess: Answer | None, answers: Sequence[Answer], now: float) -> list[str]:

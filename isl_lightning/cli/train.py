@@ -16,7 +16,6 @@ from isl_lightning import model_file
 from isl_lightning.cli.configs import checked, create, run_with_hydra
 from isl_lightning.cli.dashboard import naming
 from isl_lightning.cli.messages import show_messages
-from isl_lightning.errors import IslError
 from isl_lightning.run_folder import RunFolder
 from isl_lightning.settings import Settings
 
@@ -53,8 +52,11 @@ def _job(config: dict[str, Any]) -> float | None:
             run_ranks(partial(_rank, config, folder, sweep), layout.num_devices, port)
         else:
             fit()
+    if not layout.is_global_zero:
+        return None
+    kind = model_file.kind_of(folder.model)
     log.info("Model: %s", folder.model)
-    if layout.is_global_zero and model_file.kind_of(folder.model) == classifier.KIND:
+    if kind == classifier.KIND:
         return classifier.Classifier.load(folder.model).about.calibration.loss
     return None
 
@@ -78,8 +80,6 @@ def _prepare(
     config: dict[str, Any], folder: RunFolder, sweep: Path | None, log_level: int
 ) -> tuple["Trainer", Callable[[], None]]:
     """Check the settings and read the data. Gives this process's place, and what it is to run."""
-    from lightning.pytorch.utilities.exceptions import SIGTERMException
-
     from isl_lightning.cli import trainers
     from isl_lightning.cli.trainings import training_for
     from isl_lightning.ops.memory import keep_freed_memory
@@ -98,14 +98,7 @@ def _prepare(
         names = naming(folder.path, sweep, data.synthetic)
         with trainers.open_loggers(mine, folder, names) as loggers:
             make_trainer = partial(trainers.make_trainer, config["trainer"], logger=loggers)
-            try:
-                training.fit(folder, make_trainer, run.checkpoint_minutes)
-            except SIGTERMException:  # which would exit with 0
-                raise IslError(
-                    f"stopped by SIGTERM; the run in {folder.path} can be resumed"
-                ) from None
-            except SystemExit as stop:  # Lightning turns Ctrl-C into a plain failure
-                raise stop.__context__ or stop from None
+            training.fit(folder, make_trainer, run.checkpoint_minutes)
 
     return layout, fit
 

@@ -11,7 +11,7 @@ from isl_lightning.data.clips import Clip, Sample
 from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.data.extraction import Still, extract
 from isl_lightning.data.image_set import ImageSet
-from isl_lightning.data.names import natural_order
+from isl_lightning.data.names import in_label_order
 from isl_lightning.errors import IslError, some_of
 from isl_lightning.files import digest
 
@@ -32,8 +32,7 @@ class ClipSplits:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        labels = {sample.label for sample in [*self.train, *self.val, *self.test]}
-        return tuple(sorted(sorted(labels), key=natural_order))
+        return in_label_order(sample.label for sample in [*self.train, *self.val, *self.test])
 
     @property
     def fingerprint(self) -> str:

@@ -17,7 +17,7 @@ from isl_lightning.data.cache import Survey, build_cache, survey
 from isl_lightning.data.image_set import ImageSet
 from isl_lightning.data.images import Fit
 from isl_lightning.data.labels import read_labels
-from isl_lightning.data.names import natural_order
+from isl_lightning.data.names import in_label_order
 from isl_lightning.data.provenance import TrainingData
 from isl_lightning.data.scan import IMAGES, VIDEOS, Group, scan
 from isl_lightning.data.sources import Roots, check_roots, resolve_roots
@@ -73,7 +73,7 @@ class ImageDataModule(LightningDataModule):
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
-        return tuple(sorted(sorted({group.text for group in self.groups}), key=natural_order))
+        return in_label_order(group.text for group in self.groups)
 
     @cached_property
     def _survey(self) -> Survey:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -47,3 +48,8 @@ def natural_order(name: str) -> list[int | str]:
     parts: list[int | str] = _NUMBERS.split(name)
     parts[1::2] = map(int, parts[1::2])
     return parts
+
+
+def in_label_order(classes: Iterable[str]) -> tuple[str, ...]:
+    """Each class once. `07` and `7` tie in natural order, so they are sorted as text first."""
+    return tuple(sorted(sorted(set(classes)), key=natural_order))

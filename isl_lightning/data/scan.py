@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,12 @@ SPLIT_FOLDERS = {
     **dict.fromkeys(["val", "valid", "validation"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+
+# Folders that sort the classes by kind, or by who signed them.
+_SORTING = re.compile(
+    r"alphabets?|letters|characters|digits|numbers|numerals|words|phrases|sentences"
+    r"|(signer|person|subject|participant|user|session|part) ?-?\d+"
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,10 @@ def _recording_order(file: File) -> tuple[list[int | str], str]:
     return natural_order(file.name.lower()), file.name
 
 
+def _is_a_wrapper_name(name: str) -> bool:
+    return name.lower() in SPLIT_FOLDERS or bool(_SORTING.fullmatch(class_name(name)))
+
+
 def class_folders(
     folder: Folder, where: Path, suffixes: frozenset[str], split: str = "train"
 ) -> Iterator[tuple[str, Path, list[File], str]]:
@@ -95,7 +106,7 @@ def class_folders(
         return bool(videos(folder)) or any(any(media(child)) for child in folder.folders.values())
 
     filled = {name: child for name, child in folder.folders.items() if any(media(child))}
-    wrappers = len(filled) == 1 or all(name.lower() in SPLIT_FOLDERS for name in filled)
+    wrappers = len(filled) == 1 or all(map(_is_a_wrapper_name, filled))
     if filled and wrappers and not videos(folder) and all(map(holds_classes, filled.values())):
         for name, child in filled.items():
             inner = SPLIT_FOLDERS.get(name.lower(), split) if len(filled) > 1 else split

@@ -74,7 +74,8 @@ def last_stage_only(stages: tuple[Stage, ...]) -> Stage:
     """For a GAN that does not grow: the images of all the stages, at the last one's size."""
     last, checkpoints = stages[-1], sum(stage.checkpoints for stage in stages)
     steps = last.end // last.batch
-    return replace(last, start=0, steps=steps, fade_steps=0, checkpoints=checkpoints)
+    settle, anneal = (round(n * steps / last.steps) for n in (last.settle_steps, last.anneal_steps))
+    return Stage(last.resolution, last.batch, 0, steps, 0, checkpoints, settle, anneal)
 
 
 class Schedule(Settings):

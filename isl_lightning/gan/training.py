@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from lightning.pytorch import Trainer
 
-from isl_lightning.checkpoints import fit_options, read_checkpoint
+from isl_lightning.checkpoints import fit_options, read_checkpoint, run_fit
 from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.errors import IslError
 from isl_lightning.gan.module import GanModule
@@ -62,10 +62,10 @@ class GanTraining:
         stages, monitor = StageCallback(self.stages, self.data, self.balanced), Monitor()
         snapshots = Snapshots(folder, monitor, QuickScore(self.data), checkpoint_minutes)
         trainer = make_trainer(
-            **fit_options(stages, monitor, StageProgress(self.stages), snapshots)
+            **fit_options(folder.path, stages, monitor, StageProgress(self.stages), snapshots)
         )
         path = folder.checkpoint if shown else None
-        trainer.fit(self.gan, datamodule=self.data, ckpt_path=path, weights_only=True)
+        run_fit(trainer, self.gan, datamodule=self.data, ckpt_path=path)
         if (shown := self._images_shown(folder)) < total:
             log.warning("Stopped after %d of %d images; the run can be resumed.", shown, total)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from lightning.pytorch import Trainer
 
-from isl_lightning.checkpoints import fit_options
+from isl_lightning.checkpoints import fit_options, run_fit
 from isl_lightning.data.datamodules import ImageDataModule
 from isl_lightning.data.memo import Memo
 from isl_lightning.judge.module import JudgeModule, JudgeRecipe
@@ -55,7 +55,8 @@ def cached_judge(data: ImageDataModule, recipe: JudgeRecipe, device: torch.devic
     def train(path: Path) -> None:
         log.info("Training a judge on %s at %d px, once.", data.provenance, recipe.resolution)
         module.build(data, 0, device)
-        Trainer(accelerator=device.type, devices=1, logger=False, **fit_options()).fit(module)
+        options = fit_options(path.parent)
+        run_fit(Trainer(accelerator=device.type, devices=1, logger=False, **options), module)
         module.judge.save(path)
 
     key = ("judge", recipe.model_dump_json(), module.weights.sha256, data.provenance.model_dump())

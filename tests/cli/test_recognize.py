@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from isl_lightning import Recognizer, bundled
+from isl_lightning import IslError, Recognizer, bundled
 from isl_lightning.data.capture import read_video
 from isl_lightning.data.signers import signer_in
 from isl_lightning.data.sources import File, read_tree
@@ -65,6 +65,18 @@ def test_a_file_stands_in_for_the_camera(isl, tmp_path):
     result = isl("recognize", "--camera", path, "--model", "alphabet")
     assert " s: l (" in result.out
     assert "There is no display" in result.err
+
+
+def test_a_camera_that_fails_loses_no_sign(isl, tmp_path, monkeypatch):
+    def failing(path):
+        yield from read_video(File.at(path))
+        raise IslError("camera 0 stopped giving pictures")
+
+    monkeypatch.setattr("isl_lightning.recognition.recognizer.read_camera", failing)
+    path = save_video(tmp_path / "a.mp4", filmed("l", 1.2, fps=5), fps=5)
+    result = isl("recognize", "--camera", path, "--model", "alphabet", "--json", fails=True)
+    assert "stopped giving pictures" in result.error
+    assert [sign["label"] for sign in signs(result)] == ["l"]
 
 
 def test_the_word_model_asks_for_shoulders_and_gives_no_label(isl, spelling):

@@ -37,6 +37,20 @@ def test_split_folders_are_not_classes_but_train_can_be_a_word(tmp_path):
     assert found(make_classes(tmp_path / "words", ["train", "test"], 1)) == {"train": 1, "test": 1}
 
 
+@pytest.mark.parametrize(
+    ("layout", "texts"),
+    [
+        ({"Alphabets": ["A", "B"], "digits": ["7"], "Words": ["hi"]}, ["7", "a", "b", "hi"]),
+        ({"Signer_1": ["hi", "no"], "signer 02": ["hi"]}, ["hi", "hi", "no"]),
+        ({"hi": ["signer1", "signer2"], "words": ["signer1"]}, ["hi", "words"]),
+    ],
+)
+def test_folders_that_sort_the_classes_are_not_classes(tmp_path, layout, texts):
+    for name, inner in layout.items():
+        make_classes(tmp_path / name, inner, 1)
+    assert sorted(group.text for group in scan(tmp_path)) == texts
+
+
 def test_files_are_in_recording_order(tmp_path):
     (group,) = scan(make_classes(tmp_path, ["a"], 12))
     assert [file.name for file in group.files] == [f"a/image_{n}.png" for n in range(12)]

@@ -1,13 +1,15 @@
 """`isl` with a hook in every process, spawned ranks included.
 
 KILL_AT=N sends SIGKILL before the step that starts at N images, and KILL_AT=save half way through
-writing the second checkpoint. TERM_AT=N sends SIGTERM.
+writing the second checkpoint. TERM_AT=N sends SIGTERM to the last rank, or with TERM_PARENT
+to the command that started it.
 RECORD=DIR saves what each rank saw at each step.
 """
 
 import io
 import os
 import signal
+import time
 from itertools import count
 
 import torch
@@ -23,10 +25,12 @@ def die():
 
 
 def watched_step(gan, batch, index):
+    is_last = gan.global_rank == gan.trainer.world_size - 1
     if os.environ.get("KILL_AT") == str(gan.step.start):
         die()
-    if os.environ.get("TERM_AT") == str(gan.step.start):
-        os.kill(os.getpid(), signal.SIGTERM)
+    if os.environ.get("TERM_AT") == str(gan.step.start) and is_last:
+        os.kill(os.getppid() if "TERM_PARENT" in os.environ else os.getpid(), signal.SIGTERM)
+        time.sleep(2)
     losses = training_step(gan, batch, index)
     if folder := os.environ.get("RECORD"):
         seen = {"pixels": batch[0], "latents": gan.noise(1)[0], "weights": gan.state_dict()}

@@ -1,14 +1,18 @@
 """Killed and resumed runs, in real processes."""
 
 import os
+import shutil
 import signal
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import torch
 
+from isl_lightning import Signer
 from isl_lightning.cli.main import main
 from tests.helpers import assert_same_run
 
@@ -28,6 +32,13 @@ def spy(arguments, **variables):
 def unbroken(tiny, tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("unbroken")
     main([*tiny, *LONGER, f"run_dir={run_dir}"])
+    return run_dir
+
+
+@pytest.fixture(scope="module")
+def unbroken_ranks(tiny, tmp_path_factory):
+    run_dir = tmp_path_factory.mktemp("unbroken_ranks")
+    main([*tiny, *LONGER, *DDP, f"run_dir={run_dir}"])
     return run_dir
 
 
@@ -54,21 +65,63 @@ def test_a_run_that_ran_out_of_time_is_saved_and_resumes(isl, tiny, unbroken, tm
 def test_sigterm_saves_before_it_stops(isl, tiny, tmp_path):
     arguments = [*tiny, *LONGER, f"run_dir={tmp_path}"]
     stopped = spy(arguments, TERM_AT=20)
-    assert (stopped.returncode, "stopped by SIGTERM" in stopped.stderr) == (1, True)
+    assert (stopped.returncode, "stopped by a signal" in stopped.stderr) == (1, True)
     assert "Resuming after 22 of 48" in isl(*arguments).err
 
 
-def test_ranks_share_weights_but_not_noise_or_data_also_after_a_resume(tiny, tmp_path):
-    whole, broken = ([*tiny, *LONGER, *DDP, f"run_dir={tmp_path / name}"] for name in "ab")
-    assert spy(whole).returncode == 0
+def test_ranks_share_weights_but_not_noise_or_data_and_resume(tiny, unbroken_ranks, tmp_path):
+    broken = [*tiny, *LONGER, *DDP, f"run_dir={tmp_path / 'run'}"]
     killed = spy(broken, KILL_AT=22, RECORD=tmp_path)
     assert killed.stderr.splitlines()[-1].startswith("error: training process")
     assert spy(broken, RECORD=tmp_path).returncode == 0
 
-    assert_same_run(tmp_path / "a", tmp_path / "b")
+    assert_same_run(tmp_path / "run", unbroken_ranks)
     for start in range(0, 48, 2):
         first, second = (torch.load(tmp_path / f"{start}-{rank}.pt") for rank in (0, 1))
         torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
         assert len(first["pixels"]) == 1  # half of the schedule's batch
         assert not torch.equal(first["pixels"], second["pixels"])
         assert not torch.equal(first["latents"], second["latents"])
+
+
+def slurm_job(arguments, **variables):
+    """Two tasks on two nodes, as `srun` would start them. Both nodes are this machine."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    job = {"SLURM_NTASKS": 2, "SLURM_NTASKS_PER_NODE": 1, "SLURM_LOCALID": 0, "MASTER_PORT": port}
+
+    def task(rank):
+        return spy(arguments, **job, **variables, SLURM_PROCID=rank, SLURM_NODEID=rank)
+
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(task, range(2)))
+
+
+def test_a_slurm_job_saves_at_its_time_limit_and_resumes(tiny, unbroken_ranks, tmp_path):
+    nodes = ["trainer=ddp", "trainer.devices=1", "trainer.num_nodes=2"]
+    arguments = [*tiny, *LONGER, *nodes, f"run_dir={tmp_path}"]
+    for task in slurm_job(arguments, TERM_AT=20):
+        assert task.stderr.splitlines()[-1].startswith("error: stopped by a signal")
+    first, second = slurm_job(arguments)
+    assert "Resuming after 22 of 48" in first.stderr
+    assert (first.returncode, second.returncode) == (0, 0)
+    assert_same_run(tmp_path, unbroken_ranks)
+
+
+def test_under_slurm_another_runs_checkpoint_is_not_taken_up(
+    isl, tiny, unbroken, finished_run, tmp_path, monkeypatch
+):
+    shutil.copy(unbroken / "checkpoints" / "last.ckpt", tmp_path / "hpc_ckpt_1.ckpt")
+    monkeypatch.chdir(tmp_path)
+    for name, value in {"NTASKS": "1", "PROCID": "0", "LOCALID": "0", "NODEID": "0"}.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    isl(*tiny, "run_dir=run")
+    assert_same_run(tmp_path / "run", finished_run)
+
+
+def test_stopping_a_sweep_saves_its_ranks_and_starts_no_other_job(tiny, tmp_path):
+    sweep = [*tiny, *LONGER, *DDP, "-m", "seed=0,1", f"run_dir={tmp_path}"]
+    stopped = spy(sweep, TERM_AT=20, TERM_PARENT=1)
+    assert stopped.stderr.splitlines()[-1].startswith("error: stopped by a signal")
+    assert Signer.load(tmp_path / "0").generator.about.images_shown == 22
+    assert not (tmp_path / "1").exists()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from isl_lightning.errors import IslError
 from isl_lightning.gan.architecture import RESOLUTIONS
-from isl_lightning.gan.schedule import Schedule, steps_from
+from isl_lightning.gan.schedule import Schedule, last_stage_only, steps_from
 from tests.helpers import REPOSITORY
 
 TO_512 = RESOLUTIONS[:-1]
@@ -59,6 +59,13 @@ def test_a_run_can_settle_from_the_start():
 def test_annealing_ends_the_last_stage_with_its_settling():
     stages = named("smoke", length=4, settle=1, anneal=0.5).stages((8, 16), 1)
     assert [step.rate for step in steps_from(stages, 0)] == [1] * 9 + [0.75, 0.5, 0.25]
+
+
+def test_a_gan_that_does_not_grow_settles_and_anneals_over_its_one_stage():
+    stages = named("smoke", length=4, settle="always", anneal=0.5).stages((8, 16), 1)
+    steps = list(steps_from((last_stage_only(stages),), 0))
+    assert [step.is_settling for step in steps] == [True] * 8
+    assert [step.rate for step in steps] == [1] * 5 + [0.75, 0.5, 0.25]
 
 
 def test_the_last_entry_of_a_list_holds_for_later_stages():
