@@ -24,7 +24,13 @@ USUAL = [
     product.pipeline,
     product.signing,
 ]
-SLOW = [product.start_up, product.long_text, product.recognition, product.evaluation]
+SLOW = [
+    product.start_up,
+    product.long_text,
+    product.ten_times,
+    product.recognition,
+    product.evaluation,
+]
 PARTS = {part.__name__: [part] for part in USUAL + SLOW} | {"usual": USUAL, "slow": SLOW}
 OUTPUT = Path("runs/bench.json")
 

@@ -1,6 +1,8 @@
 """Made-up inputs of real sizes. None of them was used to tune anything."""
 
+import io
 import os
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +32,21 @@ def tree(root: Path, files: int) -> Path:
             folder.mkdir(parents=True)
         (folder / f"image_{number // 165}.ppm").write_bytes(b"P6 8 8 255\n" + os.urandom(192))
     return root
+
+
+def archive(path: Path, files: int) -> Path:
+    """A zip of 35 classes of 128 px JPEG files that all differ."""
+    with zipfile.ZipFile(path, "w") as target:
+        for number in range(files):
+            coarse = Image.frombytes("RGB", (16, 16), os.urandom(768))
+            coarse.resize((128, 128)).save(content := io.BytesIO(), "JPEG")
+            target.writestr(f"sign{number % 35}/{number}.jpg", content.getvalue())
+    return path
+
+
+def hand_photo(path: Path, megapixels: int) -> Path:
+    _letter("5").resize((round(1000 * megapixels**0.5),) * 2).save(path, compress_level=1)
+    return path
 
 
 @cache

@@ -130,6 +130,22 @@ def long_text(results: Results, scratch: Path) -> None:
         )
 
 
+def ten_times(results: Results, scratch: Path) -> None:
+    """Inputs of the usual size, and of ten times that."""
+    for factor in (1, 10):
+        for kind in ("jpg", "png"):
+            photo = inputs.hand_photo(scratch / f"photo.{kind}", 12 * factor)
+            results.add(f"isl recognize, {12 * factor} MP .{kind}", str(isl("recognize", photo)))
+        video = inputs.hands_video(scratch / "long.mp4", 20 * factor)
+        results.add(f"isl recognize, {20 * factor} s of video", str(isl("recognize", video)))
+        root = inputs.archive(scratch / f"{factor}.zip", 14_000 * factor)
+        run = ["schedule=smoke", "schedule.length=1", f"run_dir={scratch / f'zip{factor}'}"]
+        results.add(
+            f"isl train for a step a stage, a new zip of {14_000 * factor:,} images of 128 px",
+            str(isl("train", "data=images", f"data.root={root}", *run)),
+        )
+
+
 def recognition(results: Results, scratch: Path) -> None:
     short, long = (inputs.hands_video(scratch / f"{n}.mp4", n) for n in (2, 20))
     results.add("isl recognize, 2 s of video, cold", str(isl("recognize", short)))

@@ -63,7 +63,9 @@ def _write_mp4(file: BinaryIO, pictures: Iterator[tuple[Image.Image, int]]) -> N
 
     first = next(pictures)
     with av.open(file, "w", format="mp4") as container:
-        options = {"crf": "20", "preset": "veryfast", "tune": "stillimage"}
+        # Most frames repeat the last. At a fixed quantiser and without B-frames, they cost least.
+        options = {"qp": "22", "bf": "0", "preset": "veryfast", "tune": "stillimage"}
+        options["x264-params"] = "scenecut=0:weightp=0"
         stream = container.add_stream("libx264", FRAME_RATE, options)
         stream.width, stream.height, stream.pix_fmt = *first[0].size, "yuv420p"
         now = 0
