@@ -187,6 +187,7 @@ def test_the_browsers_camera(visit):
 def test_the_vocabulary_shows_every_sign(visit, width):
     page = visit("Vocabulary", width)
     expect(page.get_by_alt_text("The sign for")).to_have_count(76)
+    assert page.locator("figcaption").all_inner_texts()[33:36] == ["y", "z", "again"]
     expect(page.get_by_role("listitem")).to_have_count(50 + 35)
     look(page, "vocabulary")
 

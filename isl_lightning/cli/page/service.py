@@ -86,7 +86,7 @@ class Service:
         return Read(report, speech)
 
     def vocabulary(self) -> str:
-        classes = self.signer.classes
+        classes = sorted(self.signer.classes, key=lambda name: len(name) > 1)  # words last
         frames = SignedText(
             tuple(Sign(name, "word") for name in classes), 0, self.signer.generator
         ).frames()
