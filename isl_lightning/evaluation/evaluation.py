@@ -46,12 +46,12 @@ class Evaluation:
     def ceiling(self) -> str:
         """The sentence that goes with every table of scores."""
         score = self.scores["judge_accuracy"]
-        start = f"The judge was trained on {self.judge.data}"
+        start = f"The judge was trained on data={self.judge.data}"
         if score.real is None:
             return f"{start}. There are no held-out images to measure its ceiling on."
         return (
             f"{start}, and reads {score.real:.1%} of {score.real_images} held-out images of "
-            f"{self.data} right at {self.generator.resolution} px: that is the ceiling."
+            f"data={self.data} right at {self.generator.resolution} px: that is the ceiling."
         )
 
     def rows(self) -> list[tuple[str, ...]]:

@@ -12,6 +12,7 @@ from isl_lightning.ops.precision import widen
 CPU_BLOCK = 2**20
 GPU_BLOCK = 2**26
 FEWEST_ROWS = 1024  # of a block that may split its rows, so that sums over queries are long
+THIN = 16  # columns; a CPU makes a thinner product several times as fast when it is transposed
 
 Part = tuple[slice, slice]  # some images, and some of their positions
 
@@ -40,7 +41,8 @@ def _less(left: Tensor, right: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]
     """
     high = offsets[..., None].to(left.dtype)
     low = (offsets[..., None] - high).to(left.dtype)
-    return torch.cat([left, high, low], -1), torch.nn.functional.pad(right, (0, 2), value=-1)
+    ones = torch.nn.functional.pad(right.mT, (0, 0, 0, 2), value=-1).contiguous().mT
+    return torch.cat([left, high, low], -1), ones
 
 
 def _base(q: Tensor) -> tuple[float, Callable[[Tensor], Tensor]]:
@@ -53,7 +55,9 @@ def _base(q: Tensor) -> tuple[float, Callable[[Tensor], Tensor]]:
 
 def _add(total: Tensor, left: Tensor, right: Tensor) -> None:
     """The total is at least float32: bfloat16 would lose the small terms of a long sum."""
-    if total.dtype == left.dtype:
+    if right.is_cpu and right.shape[-1] < THIN:
+        total += (right.mT @ left.mT).mT
+    elif total.dtype == left.dtype:
         total.baddbmm_(left, right)
     else:
         total += left @ right
@@ -65,6 +69,8 @@ def _zeros(*tensors: Tensor) -> list[Tensor]:
 
 def _centre(p: Tensor, x: Tensor) -> Tensor:
     """Subtract from each row of `x`, in place, its mean under `p`."""
+    if x.shape[-1] <= FEWEST_ROWS:  # for short rows, a product of matrices is mostly overhead
+        return x.sub_(torch.linalg.vecdot(p, x).unsqueeze(-1))
     return x.sub_((p.unsqueeze(-2) @ x.unsqueeze(-2).mT).squeeze(-1))
 
 

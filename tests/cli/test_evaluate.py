@@ -40,7 +40,7 @@ def test_the_latest_run_gets_a_table_metrics_and_a_report(evaluate, run, tmp_pat
     monkeypatch.chdir(tmp_path)
     result = evaluate()
     assert "BLEU-4" in result.out
-    assert "held-out images of images right at 32 px: that is the ceiling" in result.out
+    assert "held-out images of data=images right at 32 px: that is the ceiling" in result.out
     assert "no sign for '0'" in result.err
     found = metrics(run / "eval")
     assert all(0 <= found[key] <= 1 for key in ("judge_accuracy", "cer"))

@@ -28,6 +28,7 @@ def test_matches_the_plain_formula_up_to_second_derivatives(monkeypatch, device,
     monkeypatch.setattr(module, "CPU_BLOCK", block)
     monkeypatch.setattr(module, "GPU_BLOCK", block)
     monkeypatch.setattr(module, "FEWEST_ROWS", 5)
+    monkeypatch.setattr(module, "THIN", 4)  # between the widths of the keys and the values
     tensors = inputs(*shape, device=device)
     expected = derivatives(plain.attention, tensors)
     torch.testing.assert_close(derivatives(attention, tensors), expected, rtol=1e-11, atol=1e-11)
