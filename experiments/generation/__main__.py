@@ -8,10 +8,15 @@ import torch
 from experiments.generation.ablation import ablation, small_classes
 from experiments.generation.bundled import bundled, new_bundled
 from experiments.generation.lab import Lab
+from experiments.generation.paper_tables import attention, back_translation, rivals
 from experiments.generation.races import races
 
 STUDIES = {
-    study.__name__: study for study in (ablation, small_classes, races, new_bundled, bundled)
+    study.__name__: study
+    for study in (
+        *(attention, rivals, back_translation),
+        *(ablation, small_classes, races, new_bundled, bundled),
+    )
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

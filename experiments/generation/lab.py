@@ -57,7 +57,7 @@ class Run(RunFolder):
         run = cls(RUNS / name)
         if not (run.path / "seconds.txt").exists():
             resumed, start = run.checkpoint.exists(), time.process_time()
-            isl(["train", *settings, f"run_dir={run.path}"])
+            isl(["train", *settings, "trainer.precision=32-true", f"run_dir={run.path}"])
             seconds = float("nan") if resumed else time.process_time() - start
             write(run.path / "seconds.txt", str(seconds).encode())
         return run
