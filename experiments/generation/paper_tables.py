@@ -1,7 +1,5 @@
 """The paper's Tables I to III, narrow and short. Every rival is shown the same number of images."""
 
-from collections.abc import Mapping
-
 from experiments.generation.lab import RUNS, Lab, Run, Scores, save_samples, show
 from isl_lightning.files import write
 
@@ -18,20 +16,11 @@ MODELS = {
     "sagan_progan": "model=sagan_progan",
     "tuned_acgan": f"{ACGAN} {A}attention=[]",
     "tuned_none": f"{A}attention=[]",
-    "tuned_none_1": f"{A}attention=[] seed=1",
-    "tuned_none_2": f"{A}attention=[] seed=2",
     "tuned_64": f"{A}attention=[64]",
     "tuned_128": f"{A}attention=[128]",
     "tuned_both": f"{A}attention=[64,128]",
 }
-PLACES = {
-    "none": "tuned_none",
-    "none, seed 1": "tuned_none_1",
-    "none, seed 2": "tuned_none_2",
-    "64 px": "tuned_64",
-    "128 px": "tuned_128",
-    "both": "tuned_both",
-}
+PLACES = {"none": "tuned_none", "64 px": "tuned_64", "128 px": "tuned_128", "both": "tuned_both"}
 RIVALS = {
     "ACGAN": "acgan",
     "ProGAN": "progan",
@@ -44,10 +33,16 @@ SIDES, LETTERS = (32, 64, 128), "358abgmy"
 SCORING = ("metrics.dinov2=null", "metrics.hands=false", "metrics.per_class=10")
 
 
-def _train(lab: Lab, model: str, side: int, phrases: bool = False) -> Run:
+def _train(lab: Lab, model: str, side: int, phrases: bool = False, seed: int = 0) -> Run:
     folder, data = ("both", lab.both) if phrases else ("gunji", lab.gunji)
-    settings = f"{BUDGET} {MODELS[model]} schedule.resolution={side}".split()
-    return Run.train(f"paper/{folder}/{model}_{side}px", *data, *settings)
+    settings = f"{BUDGET} {MODELS[model]} schedule.resolution={side} seed={seed}".split()
+    name = f"{model}_{seed}" if seed else model
+    return Run.train(f"paper/{folder}/{name}_{side}px", *data, *settings)
+
+
+def _seeds(model: str) -> range:
+    """The two that every study compares are repeated."""
+    return range(3 if model in {"tuned_none", "tuned_both"} else 1)
 
 
 def _image_scores(run: Run, side: int) -> Scores:
@@ -55,19 +50,19 @@ def _image_scores(run: Run, side: int) -> Scores:
     return run.scores(side, *SCORING, f"text={text}")
 
 
-def _save_samples(name: str, runs: Mapping[str, Run], signs: str | list[str]) -> None:
-    save_samples(name, {title: run.generator() for title, run in runs.items()}, signs)
-
-
 def attention(lab: Lab) -> None:
-    runs = {place: _train(lab, model, 128) for place, model in PLACES.items()}
+    runs = {
+        (place, seed): _train(lab, model, 128, seed=seed)
+        for place, model in PLACES.items()
+        for seed in _seeds(model)
+    }
     measures = {"fid_hub": "FID", "kid_hub": "KID", "judge_accuracy": "Judge accuracy"}
     rows = [
-        [place, run.minutes, *map(_image_scores(run, 128).get, measures)]
-        for place, run in runs.items()
+        [*key, run.minutes, *map(_image_scores(run, 128).get, measures)]
+        for key, run in runs.items()
     ]
-    show("attention", "Table II", ["Attention", "Minutes", *measures.values()], rows)
-    _save_samples("attention", runs, LETTERS)
+    show("attention", "Table II", ["Attention", "Seed", "Minutes", *measures.values()], rows)
+    save_samples("attention", {place: runs[place, 0].generator() for place in PLACES}, LETTERS)
 
 
 def rivals(lab: Lab) -> None:
@@ -78,25 +73,27 @@ def rivals(lab: Lab) -> None:
         runs = [_train(lab, model, side if "acgan" in model else 128) for side in SIDES]
         scores = [_image_scores(run, side) for run, side in zip(runs, SIDES, strict=True)]
         rows.append([name, runs[-1].minutes, *(s[key] for key in measures for s in scores)])
-        largest[name] = runs[-1]
+        largest[name] = runs[-1].generator()
     columns = [f"{title} {side}" for title in measures.values() for side in SIDES]
     show("rivals", "Table III", ["Model", "Minutes", *columns], rows)
-    _save_samples("rivals", largest, LETTERS)
+    save_samples("rivals", largest, LETTERS)
 
 
 def back_translation(lab: Lab) -> None:
     runs = {
-        name: _train(lab, model, 64, phrases=True)
+        (name, seed): _train(lab, model, 64, phrases=True, seed=seed)
         for name, model in RIVALS.items()
         if "acgan" not in model
+        for seed in _seeds(model)
     }
     rows = []
-    for name, run in runs.items():
+    for key, run in runs.items():
         scores = run.scores(64, *SCORING, "metrics.samples=2", "metrics.per_class=3")
         bleu = [scores[f"bleu{order}"] for order in range(1, 5)]
         ceiling = scores["scores"]["bleu4"]["real"]
-        rows.append([name, run.minutes, *bleu, ceiling, scores["judge_accuracy"]])
-    columns = ["Model", "Minutes", "BLEU-1", "2", "3", "4", "Real images", "Judge accuracy"]
+        rows.append([*key, run.minutes, *bleu, ceiling, scores["judge_accuracy"]])
+    columns = ["Model", "Seed", "Minutes", "BLEU-1", "2", "3", "4", "Real images", "Judge"]
     show("back_translation", "Table I", columns, rows)
     signs = ["good morning", "please", "book", "where", "a", "m", "y", "7"]
-    _save_samples("back_translation", runs, signs)
+    first = {name: run.generator() for (name, seed), run in runs.items() if not seed}
+    save_samples("back_translation", first, signs)
