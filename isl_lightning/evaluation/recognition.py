@@ -151,7 +151,10 @@ def evaluate_recognizer(
 ) -> Recognition:
     about, samples = classifier.about, data.test if part == "test" else data.val
     if not samples:
-        raise IslError(f"{data.name} has no {part} clips ({data.split})")
+        raise IslError(
+            f"{data.name} has no {part} clips ({data.split}): there are too few different ones "
+            "to hold any out, as copies of a training clip stay in training"
+        )
     if strange := sorted({sample.label for sample in samples} - set(about.classes)):
         raise IslError(f"the model does not know the classes {some_of(strange)}")
     if not about.view.stills and all(len(sample.clip) == 1 for sample in samples):

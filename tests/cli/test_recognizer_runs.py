@@ -1,6 +1,7 @@
 """`isl train`, `isl eval` and `isl extract` with recognisers."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -160,3 +161,10 @@ def test_data_that_cannot_teach_is_refused(isl, train, tmp_path):
     )
     assert "no hand is found in any training clip of wave" in failed.error
     assert not (tmp_path / "r").exists()
+
+
+def test_clips_that_are_all_copies_leave_nothing_to_score(isl, puppet_run, tmp_path):
+    samples = [replace(sample, clip=puppet(sample.label)) for sample in puppet_samples()]
+    write_samples(tmp_path / "a.npz", samples)
+    failed = isl("eval", f"run_dir={puppet_run}", f"data.root={tmp_path / 'a.npz'}", fails=True)
+    assert "copies of a training clip" in failed.error
