@@ -66,10 +66,10 @@ class Classifier(nn.Module):
         return coordinates(skeletons)
 
     def forward(self, skeletons: Tensor) -> Tensor:
-        with torch.autocast(skeletons.device.type, enabled=False):  # fingers are small differences
-            inputs = self._inputs(skeletons)
-        logits: Tensor = self.network(inputs)
-        return logits.float()
+        # Fingers are small differences, and not every CPU has an LSTM in bfloat16.
+        with torch.autocast(skeletons.device.type, enabled=False):
+            logits: Tensor = self.network(self._inputs(skeletons))
+        return logits
 
     def skeletons(self, clips: Sequence[Clip], frames: int | None = None) -> Tensor:
         about = self.about
