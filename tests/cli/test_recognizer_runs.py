@@ -96,12 +96,10 @@ def test_the_papers_model_reads_30_by_126_through_three_lstm_and_three_dense_lay
 
 @pytest.mark.parametrize("model", ["lstm", "lstm_fast"])
 def test_a_recogniser_learns_the_same_at_any_precision(train, tmp_path, model):
-    weights = []
     for precision in ("32-true", "bf16-mixed"):
         options = [f"trainer.precision={precision}", "trainer.accelerator=cpu"]
         train(f"model={model}", "model.recipe.steps=2", *options, f"run_dir={tmp_path / precision}")
-        weights.append(Classifier.load(tmp_path / precision).state_dict())
-    torch.testing.assert_close(*weights, rtol=0, atol=0)
+    assert_same_run(tmp_path / "32-true", tmp_path / "bf16-mixed")
 
 
 def test_the_search_finds_its_best_trial_by_validation_loss(train, tmp_path):
